@@ -20,7 +20,9 @@ const toAssociatedData = ({ artifactId, origin, place, name }: SecretSlot & { ar
 
 export const toSecretSlot = ({ metric, origin, place, name }: SecretSlot) => ({ metric, origin, place, name })
 
-export const decryptSecret = (cipher: Cipher, row: Secret): PlainSecret => ({
+export type SealedSecret = Omit<Secret, 'updatedAt'>
+
+export const decryptSecret = (cipher: Cipher, row: SealedSecret): PlainSecret => ({
   ...toSecretSlot(row),
   value: cipher.open(row, toAssociatedData(row)),
 })

@@ -1,5 +1,5 @@
 import { notFound } from '@broks-forge/sdk/errors'
-import type { Artifact, ArtifactKind, Prisma, Role } from '../../generated/prisma/client.ts'
+import type { Artifact, ArtifactKind, Prisma, Role, Version } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
 import { requireRole, requirePrincipal } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
@@ -12,11 +12,24 @@ import { setActiveVersion } from './pointer.ts'
 
 export const loadVersion = defineIdLoader((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
 
-export async function findVersion(ctx: Context, id: string, kind?: ArtifactKind) {
-  const artifact = visibleArtifacts(ctx)
-  const key = parseArtifactId(id, '-version', kind)
-  return key && ctx.db.version.findFirst({ where: { ...key, artifact }, include: { artifact: true } })
+interface VersionName {
+  id: string
+  kind?: ArtifactKind | undefined
 }
+
+async function findVersions(ctx: Context, names: VersionName[]) {
+  const artifact = visibleArtifacts(ctx)
+  const keys = names.map(({ id, kind }) => parseArtifactId(id, '-version', kind))
+  const ids = keys.flatMap((key) => key?.id ?? [])
+  const found =
+    ids.length === 0
+      ? []
+      : await ctx.db.version.findMany({ where: { id: { in: ids }, artifact }, include: { artifact: true } })
+  return keys.map((key) => found.find(({ id, kind }) => id === key?.id && kind === key.kind))
+}
+
+export const findVersion = async (ctx: Context, id: string, kind?: ArtifactKind) =>
+  (await findVersions(ctx, [{ id, kind }]))[0] ?? null
 
 /** Goes by the id's form alone, so it tells nothing of what exists. */
 function hintForWrongId(id: string) {
@@ -25,12 +38,19 @@ function hintForWrongId(id: string) {
   return noun ? ` That is the ${noun}'s own id. Use a version's, such as its activeVersion { id }.` : ''
 }
 
-export async function requireVersion(ctx: Context, id: string, least: Role, kind?: ArtifactKind) {
-  const version = await findVersion(ctx, id, kind)
-  if (!version) throw notFound(kind ? `${kindNoun(kind)} version` : 'version', id, hintForWrongId(id))
-  requireRole(ctx, version.artifact, least)
-  return version
+/** Reads them together, and refuses the first that is missing or needs a higher role. */
+export async function requireVersions(ctx: Context, names: VersionName[], least: Role) {
+  const versions = await findVersions(ctx, names)
+  return names.map(({ id, kind }, index) => {
+    const version = versions[index]
+    if (!version) throw notFound(kind ? `${kindNoun(kind)} version` : 'version', id, hintForWrongId(id))
+    requireRole(ctx, version.artifact, least)
+    return version
+  })
 }
+
+export const requireVersion = async (ctx: Context, id: string, least: Role, kind?: ArtifactKind) =>
+  (await requireVersions(ctx, [{ id, kind }], least))[0] as VersionWithArtifact
 
 interface VersionDraft {
   content: Prisma.InputJsonObject
@@ -67,4 +87,6 @@ export async function addVersion(ctx: Context, unlocked: Artifact, draft: Versio
   return version
 }
 
-export type VersionWithArtifact = NonNullable<Awaited<ReturnType<typeof findVersion>>>
+export type VersionWithArtifact = Version & { artifact: Artifact }
+
+export type VersionContent = Pick<Version, 'id' | 'content'>

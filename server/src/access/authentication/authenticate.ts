@@ -46,7 +46,9 @@ async function loadSignInPrincipal(services: Services, accessToken: string, rece
   return loadUserPrincipal(services, signIn.user, id)
 }
 
-type PresentedKey = Pick<ApiKey, 'id' | 'projectId' | 'role' | 'expiresAt' | 'revokedAt' | 'lastUsedAt'> & { organizationId: string }
+type PresentedKey = Pick<ApiKey, 'id' | 'projectId' | 'role' | 'expiresAt' | 'revokedAt' | 'lastUsedAt'> & {
+  organizationId: string
+}
 
 async function loadApiKeyPrincipal({ db }: Services, secret: string): Promise<Principal> {
   const [key] = await db.$queryRaw<PresentedKey[]>(prepared`

@@ -2,17 +2,29 @@
 import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { httpUrl, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
+import { Prisma } from '../../../generated/prisma/client.ts'
 import type { AllowedTarget } from '../../platform/network/address-rules.ts'
 import { defineTransaction, type Context, type Services } from '../../platform/context.ts'
 import { inTransaction, takeAdvisoryLock } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { audit } from '../audit.ts'
 import { requirePlatformAdmin, requirePrincipal } from '../authorize.ts'
 
-export async function loadAllowedTargets({ db, config }: Services, organizationId: string): Promise<AllowedTarget[]> {
-  const approved = await db.approvedTarget.findMany({ where: { organizationId }, select: { origin: true } })
-  return [...config.allowTargets, ...approved]
+export const approvedOriginsSql = (organizationId: string) =>
+  Prisma.sql`ARRAY(SELECT origin FROM "ApprovedTarget" WHERE "organizationId" = ${organizationId}::uuid ORDER BY 1)`
+
+export const listAllowedTargets = ({ config }: Services, approvedOrigins: string[]): AllowedTarget[] => [
+  ...config.allowTargets,
+  ...approvedOrigins.map((origin) => ({ origin })),
+]
+
+export async function loadAllowedTargets(services: Services, organizationId: string) {
+  const [{ origins }] = await services.db.$queryRaw<[{ origins: string[] }]>(
+    prepared`SELECT ${approvedOriginsSql(organizationId)} AS origins`,
+  )
+  return listAllowedTargets(services, origins)
 }
 
 export const parseOrigin = (url: string) =>

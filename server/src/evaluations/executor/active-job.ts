@@ -2,11 +2,12 @@
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { capitalize, pluralize } from '@broks-forge/sdk/format'
 import { toStorableText } from '@broks-forge/sdk/text'
-import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
 import type { Services } from '../../platform/context.ts'
 import type { BorrowedClient, OutboundClients } from '../../platform/network/outbound-clients.ts'
 import type { CallFailed } from '../../platform/network/send.ts'
+import type { VersionContent } from '../../versions/versions.ts'
 import { loadMostCommonError, HAS_STOPPED_ANSWERING, type JobStop } from '../jobs/end-job.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { parseRunPosition } from '../runs/numbering.ts'
@@ -83,7 +84,7 @@ export class ActiveJob {
   constructor(
     services: Services,
     job: EvaluationJob,
-    dataset: Version,
+    dataset: VersionContent,
     earlyStop: EarlyStop | null,
     limits: WorkerLimits & { spentByOthersUsd: number },
   ) {
@@ -92,7 +93,11 @@ export class ActiveJob {
     this.#services = services
     this.job = job
     this.#earlyStop = earlyStop
-    this.outbound = limits.clients.borrow({ tenant: job.projectId, connections: job.concurrency, allowed: () => this.credentials.allowed })
+    this.outbound = limits.clients.borrow({
+      tenant: job.projectId,
+      connections: job.concurrency,
+      allowed: () => this.credentials.allowed,
+    })
     this.relay = new Relay(services, job, (stop) => this.requestStop(stop))
     // A slow call that uses all its attempts is not a stall.
     this.#stallMs = Math.max(stallMs, (job.retries + 2) * job.timeoutMs)

@@ -1,24 +1,43 @@
 // What a job reads live, since all else is pinned: its copy of its secrets, and the targets that it may call.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { loadAllowedTargets } from '../../access/targets/targets.ts'
+import { Prisma, type Artifact, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import { approvedOriginsSql, listAllowedTargets } from '../../access/targets/targets.ts'
 import type { AllowedTarget } from '../../platform/network/address-rules.ts'
 import type { Services } from '../../platform/context.ts'
+import type { Db } from '../../platform/database/database.ts'
+import { prepared } from '../../platform/database/prepared.ts'
 import { refuseBlockedTarget } from '../../platform/network/address-guard.ts'
 import { fillSecrets, toRedactorEntries } from '../../platform/secrets/inline-secrets.ts'
 import { createRedactor, type Redact } from '../../platform/secrets/redact.ts'
 import { providerAllowedTargets } from '../../providers/pin.ts'
 import { providerSecretValues, type ProviderSecrets } from '../../providers/secrets.ts'
-import { selectEndpointHeaders, type Endpoint } from '../../versions/secrets.ts'
-import { loadJobSecrets } from '../start/job-secrets.ts'
+import { selectEndpointHeaders, type Endpoint, type SealedSecret } from '../../versions/secrets.ts'
+import { openJobSecrets } from '../start/job-secrets.ts'
 import { listJobEndpoints, parsePins, type Pins } from '../jobs/pins.ts'
-import { loadCallingArtifacts, formatDeletedReason } from '../jobs/deleted-artifacts.ts'
+import { formatDeletedReason, listCallingArtifactIds } from '../jobs/deleted-artifacts.ts'
 
 /** A scorer may have the agent's URL, and values of its own. */
 const endpointKey = (endpoint: Endpoint) =>
   `${'type' in endpoint ? 'scorer' : 'agent'} ${endpoint.url} ${endpoint.headerNames}`
 
 const listOrigins = (targets: AllowedTarget[]) => targets.flatMap((target) => ('origin' in target ? target.origin : []))
+
+interface LiveState {
+  origins: string[]
+  isDeleted: boolean
+  deletedCaller: Pick<Artifact, 'kind' | 'name'> | null
+  sealed: SealedSecret[]
+}
+
+async function loadLiveState(db: Db, job: EvaluationJob) {
+  const [state] = await db.$queryRaw<[LiveState]>(prepared`
+    SELECT ${approvedOriginsSql(job.organizationId)} AS origins,
+      EXISTS (SELECT FROM "Project" WHERE id = ${job.projectId}::uuid AND "deletedAt" IS NOT NULL) AS "isDeleted",
+      (SELECT json_build_object('kind', kind, 'name', name) FROM "Artifact"
+        WHERE id IN (${Prisma.join(listCallingArtifactIds(job))}) AND "deletedAt" IS NOT NULL LIMIT 1) AS "deletedCaller",
+      (SELECT coalesce(json_agg(s), '[]') FROM "Secret" s WHERE "jobId" = ${job.id}::uuid) AS sealed`)
+  return state
+}
 
 export class Credentials {
   allowed: AllowedTarget[] = []
@@ -33,16 +52,14 @@ export class Credentials {
   async refresh(services: Services, job: EvaluationJob) {
     const pins = parsePins(job)
     const providers = Object.entries(pins.providers ?? {})
-    const [approved, isDeleted, callers, secrets] = await Promise.all([
-      loadAllowedTargets(services, job.organizationId),
-      services.db.project.count({ where: { id: job.projectId, deletedAt: { not: null } } }),
-      loadCallingArtifacts(services.db, job),
-      loadJobSecrets(services, job),
-    ])
+    const { origins, isDeleted, deletedCaller, sealed } = await loadLiveState(services.db, job)
+    const secrets = await openJobSecrets(services, job, sealed)
     if (isDeleted) throw new ForgeError('NOT_FOUND', 'The project was deleted.')
-    const deleted = callers.find(({ deletedAt }) => deletedAt)
-    if (deleted) throw new ForgeError('NOT_FOUND', formatDeletedReason(deleted))
-    const allowed = [...approved, ...providers.flatMap(([, pin]) => providerAllowedTargets(pin))]
+    if (deletedCaller) throw new ForgeError('NOT_FOUND', formatDeletedReason(deletedCaller))
+    const allowed = [
+      ...listAllowedTargets(services, origins),
+      ...providers.flatMap(([, pin]) => providerAllowedTargets(pin)),
+    ]
     const revoked = listOrigins(this.allowed).filter((origin) => !listOrigins(allowed).includes(origin))
     this.allowed = allowed
     // The guard checks new connections, and the job may have some open.

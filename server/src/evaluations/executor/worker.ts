@@ -7,6 +7,7 @@ import { endJobIfDone } from '../jobs/end-job.ts'
 import { loadSpentByOthers } from '../jobs/matrix-limits.ts'
 import { openEarlyStop } from './early-stop.ts'
 import { claimOrphanedLanes, releaseLane, takeLane, type Lease } from './lanes/lane-store.ts'
+import { loadJobToRun } from './load-job.ts'
 import { MAX_WINDOW_MS } from './calls/rate-limit-detector.ts'
 import { Lane } from './lanes/lane.ts'
 import { MemoryPool } from './lanes/reply-memory.ts'
@@ -55,14 +56,17 @@ export function startWorker(services: Services, options: WorkerOptions) {
   let cutOffAt = -Infinity
 
   async function openJob(id: string) {
-    const { datasetVersion, promptVersion, source, ...job } = await db.evaluationJob.findUniqueOrThrow({
-      where: { id },
-      include: { datasetVersion: true, promptVersion: true, source: { select: { pins: true } } },
-    })
+    const { job, related } = await loadJobToRun(db, id)
     const jobLimits = { ...limits, spentByOthersUsd: await loadSpentByOthers(db, job) }
-    const activeJob = new ActiveJob(services, job, datasetVersion, await openEarlyStop(services, job), jobLimits)
+    const activeJob = new ActiveJob(
+      services,
+      job,
+      related.datasetVersion,
+      await openEarlyStop(services, job),
+      jobLimits,
+    )
     await activeJob.refresh()
-    return { activeJob, perform: createRunExecutor(activeJob, services, { datasetVersion, promptVersion, source }) }
+    return { activeJob, perform: createRunExecutor(activeJob, services, related) }
   }
 
   async function runLane(lease: Lease) {

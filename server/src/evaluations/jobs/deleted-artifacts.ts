@@ -8,7 +8,7 @@ import { kindNoun } from '../../versions/kinds.ts'
 import { endJob, lockJob } from './end-job.ts'
 import { isJobActive, parsePins } from './pins.ts'
 
-function listCallingArtifactIds(job: EvaluationJob) {
+export function listCallingArtifactIds(job: EvaluationJob) {
   const { profile, profileId } = parsePins(job)
   const callsOut = profile.metrics.some((metric) => 'url' in metric || 'provider' in metric)
   return profileId && callsOut ? [job.agentId, profileId] : [job.agentId]
@@ -18,7 +18,8 @@ function listCallingArtifactIds(job: EvaluationJob) {
 export const loadCallingArtifacts = (db: Db, job: EvaluationJob) =>
   db.artifact.findMany({ where: { id: { in: listCallingArtifactIds(job) } } })
 
-export const formatDeletedReason = ({ kind, name }: Artifact) => `The ${kindNoun(kind)} "${name}" was deleted.`
+export const formatDeletedReason = ({ kind, name }: Pick<Artifact, 'kind' | 'name'>) =>
+  `The ${kindNoun(kind)} "${name}" was deleted.`
 
 export async function deleteAndStopJobs(request: Context, id: string) {
   const stopped: string[] = []

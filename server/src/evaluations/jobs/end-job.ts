@@ -1,7 +1,8 @@
 // A job ends only here. Runs are written only while it is RUNNING, so the summary taken with its row locked is final.
-import type { EvaluationJob, JobStatus } from '../../../generated/prisma/client.ts'
+import { Prisma, type EvaluationJob, type JobStatus } from '../../../generated/prisma/client.ts'
 import type { Services } from '../../platform/context.ts'
 import { inTransaction, type Db } from '../../platform/database/database.ts'
+import { columnsSql, prepared } from '../../platform/database/prepared.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
@@ -42,9 +43,12 @@ type Ending = Partial<Pick<EvaluationJob, 'stopCause' | 'stopReason' | 'stoppedA
 
 /** Every lane waits for this lock, so PostgreSQL takes it from a process that freezes or is cut off while holding it. */
 export async function lockJob(db: Db, id: string) {
-  await db.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = '5s'`
-  await db.$executeRaw`SELECT FROM "EvaluationJob" WHERE id = ${id}::uuid FOR NO KEY UPDATE`
-  return db.evaluationJob.findUniqueOrThrow({ where: { id } })
+  const [job] = await db.$queryRaw<EvaluationJob[]>(prepared`
+    SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum)}
+    FROM "EvaluationJob" j, set_config('idle_in_transaction_session_timeout', '5s', true)
+    WHERE id = ${id}::uuid FOR NO KEY UPDATE OF j`)
+  if (!job) throw new Error(`There is no job ${id}`)
+  return job
 }
 
 /** `job` must be locked. */

@@ -12,6 +12,7 @@ import { defineLoader, defineIdLoader } from '../../platform/graphql/loaders.ts'
 import { requireEnabledProvider } from '../../providers/providers.ts'
 import { requireActiveArtifact, visibleArtifacts } from '../../versions/artifacts.ts'
 import { versionAuditTarget } from '../../versions/kinds.ts'
+import type { VersionWithArtifact } from '../../versions/versions.ts'
 import { assignRunner, replaceLostRunner } from '../runner/assign-runner.ts'
 import { copySecretsToJob } from '../start/job-secrets.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
@@ -65,8 +66,8 @@ export const loadAgentVersionWithArtifact = ({ db }: Context, job: EvaluationJob
   db.version.findUniqueOrThrow({ where: { id: job.agentVersionId }, include: { artifact: true } })
 
 /** The audit log names a job by the agent version that it runs. */
-export async function auditJob(ctx: Context, verb: string, job: EvaluationJob) {
-  const version = await loadAgentVersionWithArtifact(ctx, job)
+export async function auditJob(ctx: Context, verb: string, job: EvaluationJob, agent?: VersionWithArtifact) {
+  const version = agent ?? (await loadAgentVersionWithArtifact(ctx, job))
   await audit(ctx, `evaluation.${verb}`, { ...versionAuditTarget(version.artifact, version), id: toJobId(job) })
 }
 

@@ -4,7 +4,7 @@ import type { Db } from '../../platform/database/database.ts'
 import { prepared } from '../../platform/database/prepared.ts'
 import type { ProviderDraft } from '../../providers/providers.ts'
 import { openJobProviderSecrets, sealProviderSecrets } from '../../providers/secrets.ts'
-import { decryptSecret, type SecretStore } from '../../versions/secrets.ts'
+import { decryptSecret, type SealedSecret, type SecretStore } from '../../versions/secrets.ts'
 import { parsePins } from '../jobs/pins.ts'
 
 /** A retry completes its source's answers, so it asks the agent as that job did, unless the agent refused just that. */
@@ -62,13 +62,12 @@ export async function copySecretsToJob(store: SecretStore, job: EvaluationJob, g
   await copyProviderSecrets(store, job, sourceId, given)
 }
 
-/** Throws a `ForgeError` if one of them does not open. */
-export async function loadJobSecrets(store: SecretStore, job: EvaluationJob) {
+/** `rows` are the job's. Throws a `ForgeError` if a secret does not open. */
+export async function openJobSecrets(store: SecretStore, job: EvaluationJob, rows: SealedSecret[]) {
   const pins = Object.entries(parsePins(job).providers ?? {})
-  const [rows, providers] = await Promise.all([
-    store.db.secret.findMany({ where: { jobId: job.id } }),
-    Promise.all(pins.map(async ([id, pin]) => [id, await openJobProviderSecrets(store, job.id, pin)] as const)),
-  ])
+  const providers = await Promise.all(
+    pins.map(async ([id, pin]) => [id, await openJobProviderSecrets(store, job.id, pin)] as const),
+  )
   const opened = (isAgents: boolean) =>
     rows
       .filter(({ artifactId }) => (artifactId === job.agentId) === isAgents)

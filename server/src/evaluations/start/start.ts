@@ -7,14 +7,14 @@ import { creationFields } from '../../access/authorize.ts'
 import { agentSettings } from '../../agents/agents.ts'
 import { inImportTransaction } from '../../imports/import-queue.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
-import type { Context } from '../../platform/context.ts'
+import type { Context, LaneTicket } from '../../platform/context.ts'
 import { takeAdvisoryLock } from '../../platform/database/database.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { newParentUuid } from '../../platform/ids.ts'
 import { requireActiveArtifact } from '../../versions/artifacts.ts'
 import { kindNoun } from '../../versions/kinds.ts'
-import { requireVersion } from '../../versions/versions.ts'
-import { planLanes } from '../executor/lanes/lane-plan.ts'
+import { requireVersions, type VersionWithArtifact } from '../../versions/versions.ts'
+import { createLanes } from '../executor/lanes/lane-plan.ts'
 import { copySecretsToJob } from './job-secrets.ts'
 import { lockAndRequireTexts, lockTexts } from '../jobs/job-texts.ts'
 import { auditJob, visibleJobs } from '../jobs/jobs.ts'
@@ -47,7 +47,7 @@ async function resolvePins(ctx: Context, subjects: JobVersions, model: string | 
   return addDroppedParameters({ ...calling, ...grading, providers: { ...calling.providers, ...grading.providers } })
 }
 
-export type StartedJob = EvaluationJob & { replacedSecrets?: string[] }
+export type StartedJob = EvaluationJob & { replacedSecrets?: string[]; tickets?: LaneTicket[] }
 
 const listReplacedSecrets = (version: JobVersions['profile']) =>
   (version?.replacedSecrets ?? []).map((secret) => `${secret} of ${version?.artifact.name} v${version?.number}`)
@@ -109,16 +109,11 @@ export async function createJob(
       ...creationFields(ctx),
     },
   })
-  const lanes = planLanes(job).map((slots, number) => ({
-    jobId: id,
-    number,
-    slots,
-  }))
-  await ctx.db.lane.createMany({ data: lanes })
+  const tickets = await createLanes(ctx.db, job)
   await assignRunner(ctx, job)
   await copySecretsToJob(ctx, job, subjects.providers)
-  await auditJob(ctx, 'started', job)
-  return { ...job, replacedSecrets: [agent, profile].flatMap(listReplacedSecrets) }
+  await auditJob(ctx, 'started', job, agent)
+  return { ...job, tickets, replacedSecrets: [agent, profile].flatMap(listReplacedSecrets) }
 }
 
 const subjectIds = z.object({
@@ -129,13 +124,19 @@ const subjectIds = z.object({
 })
 
 export async function requireSubjects(ctx: Context, ids: z.output<typeof subjectIds>): Promise<JobVersions> {
-  const optional = (id: string | undefined, kind: 'PROMPT' | 'PROFILE') =>
-    id === undefined ? undefined : requireVersion(ctx, id, 'MEMBER', kind)
+  const names = [
+    { kind: 'AGENT', id: ids.agentVersionId },
+    { kind: 'DATASET', id: ids.datasetVersionId },
+    { kind: 'PROMPT', id: ids.promptVersionId },
+    { kind: 'PROFILE', id: ids.profileVersionId },
+  ] as const
+  const given = names.flatMap(({ kind, id }) => (id === undefined ? [] : { kind, id }))
+  const [agent, dataset, ...others] = await requireVersions(ctx, given, 'MEMBER')
   return {
-    agent: await requireVersion(ctx, ids.agentVersionId, 'MEMBER', 'AGENT'),
-    dataset: await requireVersion(ctx, ids.datasetVersionId, 'MEMBER', 'DATASET'),
-    prompt: await optional(ids.promptVersionId, 'PROMPT'),
-    profile: await optional(ids.profileVersionId, 'PROFILE'),
+    agent: agent as VersionWithArtifact,
+    dataset: dataset as VersionWithArtifact,
+    prompt: others.find(({ kind }) => kind === 'PROMPT'),
+    profile: others.find(({ kind }) => kind === 'PROFILE'),
   }
 }
 

@@ -185,7 +185,8 @@ function toSummary(job: CountedJob, [{ summary }]: SummaryRows): Summary {
   }
 }
 
-export const computeSummary = async (db: Db, job: CountedJob) => toSummary(job, await db.$queryRaw(prepared`${summaryQuery(job)}`))
+export const computeSummary = async (db: Db, job: CountedJob) =>
+  toSummary(job, await db.$queryRaw(prepared`${summaryQuery(job)}`))
 
 /** `computeSummary` for a request, whose jobs share a statement. */
 export const loadRecount = defineSharedLoader(

@@ -19,9 +19,7 @@ const QUEUE_SETTINGS = `SET search_path = ${DEFAULT_SCHEMA}; SET synchronous_com
 
 /** Null with Redis. A pool of BullMQ's own would name its schema in a way that a pooler refuses. */
 const createQueuePool = ({ database, redisUrl }: Backend, log: Logger, max: number) =>
-  redisUrl
-    ? null
-    : createPool(database, log, { max, onConnect: (client) => client.query(QUEUE_SETTINGS) })
+  redisUrl ? null : createPool(database, log, { max, onConnect: (client) => client.query(QUEUE_SETTINGS) })
 
 /** The wait before each new attempt to reach Redis. BullMQ's own grows to 20 seconds, which would prolong an outage. */
 export const retryStrategy = () => 500

@@ -49,7 +49,10 @@ export function createPrisma(pool: pg.Pool) {
   // start's CPU on optimizing it; with this budget it optimizes only what stays hot.
   v8.setFlagsFromString('--wasm-tiering-budget=200000000')
   // Any other format captures a stack trace for every query.
-  return new PrismaClient({ adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }), errorFormat: 'minimal' })
+  return new PrismaClient({
+    adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
+    errorFormat: 'minimal',
+  })
 }
 
 /** Long enough for the largest import. */

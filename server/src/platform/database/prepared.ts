@@ -19,4 +19,8 @@ export const nameStatement = ({ sql }: { sql: string }) => (sql.startsWith(MARK)
 
 /** Every column of a table, from Prisma's list of them, such as `Prisma.VersionScalarFieldEnum`. */
 export const columnsSql = (fields: Record<string, string>) =>
-  Prisma.raw(Object.values(fields).map((field) => `"${field}"`).join(', '))
+  Prisma.raw(
+    Object.values(fields)
+      .map((field) => `"${field}"`)
+      .join(', '),
+  )

@@ -50,7 +50,11 @@ export class OutboundClients {
       if (formatTerms(entry.borrower) !== entry.terms) entry.terms = null
       return entry.borrower.allowed()
     }
-    const entry: Entry = { borrower, terms, client: createOutboundClient(readAllowed, this.#proxy, borrower.connections) }
+    const entry: Entry = {
+      borrower,
+      terms,
+      client: createOutboundClient(readAllowed, this.#proxy, borrower.connections),
+    }
     return entry
   }
 

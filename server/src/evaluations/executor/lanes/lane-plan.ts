@@ -1,4 +1,7 @@
 import type { EvaluationJob } from '../../../../generated/prisma/client.ts'
+import type { LaneTicket } from '../../../platform/context.ts'
+import type { Db } from '../../../platform/database/database.ts'
+import { prepared } from '../../../platform/database/prepared.ts'
 import { failsFast, findRunnerNeeds } from '../../jobs/pins.ts'
 
 const MAX_LANES = 4
@@ -17,3 +20,9 @@ export function planLanes(job: EvaluationJob) {
   const lanes = Math.max(1, Math.min(MAX_LANES, Math.floor(slots / MIN_SLOTS), Math.floor(planned / MIN_RUNS)))
   return Array.from({ length: lanes }, (_, lane) => Math.floor((slots + lane) / lanes))
 }
+
+export const createLanes = (db: Db, job: EvaluationJob) =>
+  db.$queryRaw<LaneTicket[]>(prepared`
+    INSERT INTO "Lane" ("jobId", number, slots)
+    SELECT ${job.id}::uuid, place - 1, slots FROM unnest(${planLanes(job)}::int[]) WITH ORDINALITY AS lane(slots, place)
+    RETURNING "jobId", number, epoch`)

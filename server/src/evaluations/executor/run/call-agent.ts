@@ -1,7 +1,6 @@
 // Gets one run's transcript from the agent: a single reply, or a conversation.
 import { jsonToText } from '@broks-forge/sdk/json'
 import { toStorableText } from '@broks-forge/sdk/text'
-import type { Version } from '../../../../generated/prisma/client.ts'
 import { summarizeConversation, type Conversation, type Transcript } from '../../../agents/transcript.ts'
 import { createRequestBuilder } from '../../../agents/turn-request.ts'
 import { datasetContent, parseItemInput, createItemLookups } from '../../../datasets/items/item.ts'
@@ -15,6 +14,7 @@ import { roundMs, toTranscriptColumns } from '../../runs/stored-transcript.ts'
 import { createTurnCaller, type CallLog, type TurnFailure } from './agent-turn.ts'
 import { createScriptedUser, holdConversation } from './conversation.ts'
 import { usageColumns, type FinishedRun } from './finished-run.ts'
+import type { VersionContent } from '../../../versions/versions.ts'
 import type { ActiveJob } from '../active-job.ts'
 import { createSimulatedUser } from './simulator.ts'
 import type { RunInProgress } from './run-in-progress.ts'
@@ -25,7 +25,7 @@ const MAX_REPEATS = 2
 type Outcome = Transcript | (TurnFailure & { conversation?: Conversation })
 
 /** Gives a run that is not graded yet, with its transcript unless the agent failed. */
-export function createAgentCaller(activeJob: ActiveJob, dataset: Version, prompt: Version | null) {
+export function createAgentCaller(activeJob: ActiveJob, dataset: VersionContent, prompt: VersionContent | null) {
   const { job, credentials } = activeJob
   const content = datasetContent(dataset)
   const { callTurn, usesSession } = createTurnCaller(activeJob, content)

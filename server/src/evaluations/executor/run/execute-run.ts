@@ -1,5 +1,5 @@
 // One run: asks the agent, or takes a stored answer, and grades it.
-import type { EvaluationJob, Version } from '../../../../generated/prisma/client.ts'
+import type { EvaluationJob } from '../../../../generated/prisma/client.ts'
 import type { Transcript } from '../../../agents/transcript.ts'
 import { datasetContent, createItemLookups } from '../../../datasets/items/item.ts'
 import { createMetricSelector, listGeneralMetrics, markErrored } from '../../../metrics/applied-metrics.ts'
@@ -8,6 +8,7 @@ import { scorerOrUnscored } from '../../../metrics/safe-scoring.ts'
 import { listObserved, unscored } from '../../../metrics/scorer.ts'
 import { createScores } from '../../../metrics/scores.ts'
 import type { Services } from '../../../platform/context.ts'
+import type { VersionContent } from '../../../versions/versions.ts'
 import { parsePins } from '../../jobs/pins.ts'
 import { findOlderAgent, reparseAnswer } from '../../baselines/regrading.ts'
 import { readTranscript, toTranscriptColumns, wasRedacted } from '../../runs/stored-transcript.ts'
@@ -21,9 +22,9 @@ import { createSourceRunReader, createUngradedRunReader } from './stored-runs.ts
 import { RunInProgress } from './run-in-progress.ts'
 import type { LaneControl, ClaimedRun } from '../lanes/claimed-run.ts'
 
-interface Related {
-  datasetVersion: Version
-  promptVersion: Version | null
+export interface Related {
+  datasetVersion: VersionContent
+  promptVersion: VersionContent | null
   source: Pick<EvaluationJob, 'pins'> | null
 }
 
