@@ -18,6 +18,9 @@ export function formatCount(n: number) {
 
 export const pluralize = (n: number, noun: string) => `${formatCount(n)} ${noun}${formatCount(n) === '1' ? '' : 's'}`
 
+export const formatPartSize = ({ items, datasetItems }: { items: number; datasetItems: number }) =>
+  `${formatCount(items)} of ${pluralize(datasetItems, 'item')}`
+
 /** Never rounds to 0% or 100% a share that is neither. */
 export function formatPercent(share: number) {
   const rounded = Number((share * 100).toFixed(1))

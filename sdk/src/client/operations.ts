@@ -108,6 +108,7 @@ export const REPORT = graphql(
   evaluationJob(id: $id) {
     id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
     progress { planned }
+    part { description items datasetItems }
     agent { id name }
     agentVersion { id number label }
     request: agentVersion @include(if: $withFailures) { url body codeHash }

@@ -13,6 +13,8 @@ export interface EvaluateRequest {
   /** Each function's hash, by its name. */
   hashes: Record<string, string>
   from: { command: (typeof JOB_COMMANDS)[number]; id: string } | undefined
+  /** JSON text of `where`, `onlyFailed` and `limit`. */
+  part: string
   files: { junit?: string | undefined; markdown?: string | undefined }
 }
 

@@ -48,6 +48,8 @@ export type MetricOptions<Input = unknown, Expected = unknown, Columns = Record<
       score?: Scorer<Input, Expected, Columns> | undefined
     })
 
+type ColumnValue = string | number | boolean | null
+
 type SharedOptions<Item, Prompt> = Omit<
   ForgeFile,
   '$schema' | 'agent' | 'prompt' | 'matrix' | 'dataset' | 'metrics'
@@ -67,6 +69,12 @@ type SharedOptions<Item, Prompt> = Omit<
   retry?: string | undefined
   /** The id of a completed job. The new one grades its outputs by these metrics, without calling the agent. */
   rescore?: string | undefined
+  /** Runs only the items that match every column, and any value of a list. null is a blank. */
+  where?: Record<string, ColumnValue | readonly ColumnValue[]> | undefined
+  /** The id of a job. Runs only the items that failed or errored in it. */
+  onlyFailed?: string | undefined
+  /** Runs only the first so many items. */
+  limit?: number | undefined
   /** Also writes JUnit XML to this file. */
   junit?: string | undefined
   /** Also writes a summary for a pull request to this file. */

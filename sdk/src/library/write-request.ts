@@ -32,7 +32,7 @@ function readJobCommand(options: Settings) {
   return from
 }
 
-export function writeRequest(options: Settings) {
+export function writeRequest({ where, onlyFailed, limit, ...options }: Settings) {
   const functions: Record<string, ServedFunction> = {}
   const hashes: Record<string, string> = {}
 
@@ -72,7 +72,10 @@ export function writeRequest(options: Settings) {
     items: items && writeJson(items, 'dataset.items'),
     hashes,
     from: readJobCommand(options),
+    part: writeJson({ where, onlyFailed, limit }),
     files: { junit: readText(options, 'junit'), markdown: readText(options, 'markdown') },
   }
+  if (request.from && (where ?? onlyFailed ?? limit) !== undefined)
+    throw badInput(`${request.from.command} keeps the items of its job, so it takes no where, onlyFailed or limit.`)
   return { request, functions }
 }

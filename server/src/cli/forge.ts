@@ -14,6 +14,14 @@ const numberParser =
     throw new InvalidArgumentError(`It must be a ${whole ? 'whole ' : ''}number from ${min} to ${max}.`)
   }
 
+/** A column that is named again takes any of its values. */
+function addWhere(text: string, earlier: Record<string, string[]> = {}) {
+  const [, column, value] = /^([^=]*[^=\s])\s*=(.*)$/s.exec(text) ?? []
+  if (column === undefined || value === undefined)
+    throw new InvalidArgumentError('It must be a column, = and a value, such as category=safety.')
+  return { ...earlier, [column]: [...((Object.hasOwn(earlier, column) && earlier[column]) || []), value] }
+}
+
 let exitCode = EXIT.PASS
 
 const run =
@@ -66,6 +74,13 @@ jobCommand('eval')
   .argument('[file]', 'forge.yaml by default')
   .option('--baseline <baseline>', "what to compare with: active, a job's id, or its export as a JSON file")
   .option('--allow-missing-baseline', 'let the floor decide if there is no baseline yet')
+  .option(
+    '--where <column=value>',
+    'run only the items with this value; repeat it for more columns or values',
+    addWhere,
+  )
+  .option('--only-failed <job>', 'run only the items that failed or errored in that job')
+  .option('--limit <items>', 'run only the first so many items', numberParser(1, 1e9, { whole: true }))
   .option('--fail-fast', 'stop as soon as a regression is shown')
   .option('--strict', STRICT)
   .action(run(async () => (await import('./commands/eval.ts')).evalCommand))

@@ -11,7 +11,7 @@ import {
   type Sides,
   type PairedCounts,
 } from '../evaluations/pairing/pairing.ts'
-import { hasAllRuns, stoppedEarly } from '../evaluations/jobs/pins.ts'
+import { hasPlannedRuns, stoppedEarly } from '../evaluations/jobs/pins.ts'
 import { regradeOlderSides } from '../evaluations/baselines/regraded-sides.ts'
 import { diffPins, loadJobSetup } from '../evaluations/baselines/job-setup.ts'
 import { keepTested, parseBaselineHeader, toImportedSide, toJobSide, type Side } from '../evaluations/pairing/sides.ts'
@@ -23,6 +23,7 @@ import { defineLoader } from '../platform/graphql/loaders.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { computeFindings, type ComparisonFindings } from './findings.ts'
 import { queueIfLarge } from './large-reads.ts'
+import { findPart, isPart } from '../evaluations/jobs/part.ts'
 
 export type Baseline = EvaluationJob | ImportedBaseline
 
@@ -57,8 +58,10 @@ export const loadSide = async (ctx: Context, job: EvaluationJob) =>
 const isGateBaseline = (candidate: EvaluationJob, { id }: Baseline) =>
   id === (candidate.baselineId ?? candidate.importedBaselineId)
 
-function explainMissingRuns(role: string, job: Baseline) {
-  if (isImported(job) || hasAllRuns(job)) return null
+function explainMissingRuns(role: 'baseline' | 'candidate', job: Baseline) {
+  if (isImported(job)) return null
+  if (role === 'baseline' && isPart(job)) return 'The baseline ran only a part of its dataset, so runs are missing.'
+  if (hasPlannedRuns(job)) return null
   const states = { COMPLETED: 'stopped early', FAILED: 'failed', CANCELLED: 'was cancelled', PENDING: '', RUNNING: '' }
   return `The ${role} ${states[job.status] || 'has not finished'}, so runs are missing.`
 }
@@ -92,7 +95,8 @@ export async function compareJobs(
   const unfinished = isStop
     ? null
     : (explainMissingRuns('candidate', candidate) ?? explainMissingRuns('baseline', baseline))
-  const standing = { unfinished, stoppedEarly: isStop, isImported: isImported(baseline) }
+  const ranOnlyFailures = findPart(candidate)?.onlyFailed !== undefined
+  const standing = { unfinished, stoppedEarly: isStop, isImported: isImported(baseline), ranOnlyFailures }
   const asJudged = ofGate && !ofGate.withoutTexts && !stored ? computeFindings(ofGate, standing, rules) : undefined
   const findings = computeFindings(tally, { ...standing, asJudged }, rules)
   return { ...findings, asJudged, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }

@@ -23,6 +23,8 @@ export interface ComparisonStatus {
   stoppedEarly: boolean
   /** The baseline came from a file, so it cannot be re-scored here. */
   isImported: boolean
+  /** The candidate ran only items that had failed, which can only seem to improve. */
+  ranOnlyFailures?: boolean
   /** A floor judges the candidate's items too, whether or not they are compared. */
   hasFloor?: boolean
   /** The candidate's were erased or have expired, so it cannot be re-scored. */
@@ -65,6 +67,8 @@ function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, s
     const found = standing.asJudged && describeEffect(standing.asJudged)
     return `The ${role}'s texts ${loss}, so nothing can be compared. ${advice}${found ? ` What its gate found stays: ${found}` : ''}`
   }
+  if (standing.ranOnlyFailures)
+    return 'The candidate ran only items that had failed, and some of those pass again by chance. Run it on the whole dataset.'
   if (mismatch === 'METRICS')
     return `The jobs have different metrics, so their pass rates mean different things. ${adviseRegrading(standing)}`
   if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${adviseRegrading(standing)}`
@@ -160,15 +164,17 @@ function coverageCheck(tally: PairedCounts): GateCheckResult[] {
 
 export function computeFindings(tally: PairedCounts, standing: ComparisonStatus, rules: ComparisonRules) {
   const { margin = DEFAULT_MARGIN, strict, maxRegressed } = rules
-  const sharesNone =
-    tally.withoutTexts !== undefined || (tally.cells.length === 0 && !tally.apart.NOT_RUN && countLeftOut(tally) > 0)
+  const isIncomparable =
+    standing.ranOnlyFailures === true ||
+    tally.withoutTexts !== undefined ||
+    (tally.cells.length === 0 && !tally.apart.NOT_RUN && countLeftOut(tally) > 0)
   const circumstances: EffectOptions = {
     margin,
-    isComparable: !sharesNone,
+    isComparable: !isIncomparable,
     isFinished: standing.unfinished === null,
     stoppedEarly: standing.stoppedEarly,
   }
-  const effect = computeAgentEffect(tally, { ...circumstances, isComparable: !sharesNone && !tally.mismatch })
+  const effect = computeAgentEffect(tally, { ...circumstances, isComparable: !isIncomparable && !tally.mismatch })
   const headline = formatHeadline(tally, effect, margin, standing)
   const amounts = computeAmountChanges(tally, rules)
 

@@ -3,6 +3,7 @@ import { HAS_TEXTS } from '../evaluations/jobs/job-texts.ts'
 import { parsePins } from '../evaluations/jobs/pins.ts'
 import { toSideItems } from '../evaluations/pairing/sides.ts'
 import type { Db } from '../platform/database/database.ts'
+import { IS_NOT_PART } from '../evaluations/jobs/part.ts'
 
 /**
  * The job that a new one would be compared with, for each kind of job that a live release has run, and the job that each
@@ -16,7 +17,7 @@ export async function loadLiveBaselines(db: Db, projectId: string) {
   const kinds = await db.$queryRaw<{ id: string }[]>`
     SELECT DISTINCT ON (a.id, j."promptVersionId", j."datasetVersionId", j.pins -> 'profile', j."modelOverride") j.id
     FROM "Artifact" a JOIN "EvaluationJob" j ON j."agentId" = a.id
-    WHERE a."projectId" = ${projectId}::uuid AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL AND j.status = 'COMPLETED' AND ${HAS_TEXTS}
+    WHERE a."projectId" = ${projectId}::uuid AND a.status = 'ACTIVE' AND a."deletedAt" IS NULL AND j.status = 'COMPLETED' AND ${IS_NOT_PART} AND ${HAS_TEXTS}
       AND (j."agentVersionId" = a."activeVersionId" OR j.id IN (SELECT "jobId" FROM "PointerMove" WHERE "toVersionId" = a."activeVersionId"))`
   const baselines = named.map(({ id }) => id)
   for (const where of kinds) {

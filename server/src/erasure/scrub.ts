@@ -60,6 +60,7 @@ async function scrubJobs(db: Db, { jobs, artifacts }: ErasureScope) {
       "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped was erased.' END,
       "modelOverride" = CASE WHEN ${losesAgent} THEN ${replaceTextSql('modelOverride')} ELSE "modelOverride" END,
       gate = jsonb_set(gate, '{mustPass}', to_jsonb(${ERASED}::text), false),
+      part = part - 'where',
       summary = jsonb_set(summary, '{drop,slices}', ${slices}, false),
       pins = CASE WHEN ${losesAgent} THEN pins - 'droppedParameters' || jsonb_build_object('agent', ${agent}) ELSE pins END
         - 'promptVariables' - 'unsentInput'

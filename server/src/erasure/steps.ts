@@ -10,6 +10,7 @@ import { ERASED, EXPIRED, replaceTextSql } from '../platform/erased.ts'
 import { inBulkQueue } from '../platform/concurrency/request-queues.ts'
 import { loadErasedCheckLabels, scrubJobChecks } from './check-labels.ts'
 import { deleteOrganizationRows, deleteProjectRows } from './purge.ts'
+import { findLastSequence } from '../evaluations/jobs/part.ts'
 
 const { sql } = Prisma
 
@@ -23,14 +24,14 @@ const createJobBatch =
   async (db, { subjectId, doneUpTo }) => {
     // Spans that were on their way in when the job was marked are written by now, and later ones are refused.
     await lockJobTraces(db, subjectId)
-    const select = { planned: true, trials: true, erasedAt: true }
+    const select = { planned: true, trials: true, part: true, partItems: true, erasedAt: true }
     const job = await db.evaluationJob.findUnique({ where: { id: subjectId }, select })
     const rows = [jobRuns(subjectId), sql`"Trace" WHERE "jobId" = ${subjectId}::uuid`]
     const range = job && (await findNextRange(db, rows, doneUpTo, Math.ceil(BATCH_ROWS / job.trials)))
     if (!range) return null
     await db.$executeRaw`DELETE FROM "Trace" WHERE "jobId" = ${subjectId}::uuid AND ${inRange(range)}`
     await change(db, subjectId, range, job.erasedAt ? ERASED : EXPIRED)
-    return range.last < job.planned / job.trials ? range.last : null
+    return range.last < findLastSequence(job) ? range.last : null
   }
 
 const scrubJobRuns = createJobBatch(async (db, jobId, range, mark) =>

@@ -8,7 +8,7 @@ import { DEFAULT_MIN_PASS_RATE, type AssessableJob } from './states/job-state.ts
 const { sql, raw } = Prisma
 
 /** The columns of an `AssessableJob`, from a row `j`. Its summary lacks the paired counts of each metric. */
-export const ASSESSABLE_COLUMNS = sql`j.id, j.status, j."stopCause", j."stopReason", j."stoppedAfter", j.gate, j."erasedAt", j."expiredAt",
+export const ASSESSABLE_COLUMNS = sql`j.id, j.status, j."stopCause", j."stopReason", j."stoppedAfter", j."partItems", j.gate, j."erasedAt", j."expiredAt",
   j.passed, j.failed, j.errored, j.unscored, jsonb_set(j.summary, '{paired,metrics}', '[]', false) AS summary`
 
 export type JobHead = AssessableJob & Pick<EvaluationJob, 'id' | 'modelOverride' | 'completedAt'>

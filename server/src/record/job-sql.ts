@@ -3,18 +3,23 @@ import { Prisma, type ArtifactKind, type EvaluationJob } from '../../generated/p
 import type { Context } from '../platform/context.ts'
 import { ARTIFACT_KINDS, kindNoun } from '../versions/kinds.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
+import { IS_NOT_PART, isPart } from '../evaluations/jobs/part.ts'
 
 const { sql, raw, join } = Prisma
 
-/** A job that was resumed had ended, and what was derived from it must not vanish while it runs again. */
-export const HAS_ENDED = sql`(j."completedAt" IS NOT NULL OR j.resumes > 0)`
+/**
+ * The record holds the jobs that have ended, apart from parts. One that was resumed had ended, and what was derived from
+ * it must not vanish while it runs again.
+ */
+export const HAS_ENDED = sql`((j."completedAt" IS NOT NULL OR j.resumes > 0) AND ${IS_NOT_PART})`
 
-export const hasEnded = ({ completedAt, resumes }: EvaluationJob) => completedAt !== null || resumes > 0
+export const hasEnded = (job: EvaluationJob) => (job.completedAt !== null || job.resumes > 0) && !isPart(job)
 
 /** For a condition that most jobs meet. Until it has statistics, PostgreSQL would read its whole index for each lookup. */
 export const withoutIndex = (condition: Prisma.Sql) => sql`((${condition}) IS TRUE)`
 
-export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED')`)
+/** It may decide a state. */
+export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED') AND ${IS_NOT_PART}`)
 
 export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 

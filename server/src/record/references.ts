@@ -15,6 +15,7 @@ import { assessJob } from './states/job-state.ts'
 import { loadKnowledge } from './claims/claims.ts'
 import { loadArtifactState, loadVersionState } from './states/states.ts'
 import type { State } from './vocabulary.ts'
+import { formatPartSuffix } from '../evaluations/jobs/part.ts'
 
 export const REFERENCE_KINDS = [
   'ORGANIZATION',
@@ -56,7 +57,7 @@ async function loadVersionTitle(ctx: Context, versionId: string) {
 export async function loadJobTitle(ctx: Context, jobId: string) {
   const job = await loadJob(ctx, jobId)
   const titles = await Promise.all([job.agentVersionId, job.datasetVersionId].map((id) => loadVersionTitle(ctx, id)))
-  return titles.join(' on ')
+  return titles.join(' on ') + formatPartSuffix(job)
 }
 
 /** Random digits of a job's UUID, by which search finds it. Its start is a time, and its end is zeros. */

@@ -38,6 +38,7 @@ const LANDED = {
   '20270123000000_runners': '0f1c9b461ac88294',
   '20270123500000_matrix': 'e14a6e5aacd06838',
   '20270124000000_rounds': '7073a58a989e1319',
+  '20270124200000_parts': '319de4c0fe36c6fb',
 }
 
 async function migrateAt(url, folder?) {

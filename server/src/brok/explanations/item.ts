@@ -6,7 +6,7 @@ import { say, infer, sayUnknown } from '../../diagnosis/statements.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { ItemRun } from '../../evaluations/reads/item-history.ts'
 import { findRun, type RunRow } from '../../evaluations/runs/runs.ts'
-import { toRunUuid } from '../../evaluations/runs/numbering.ts'
+import { toRunUuid, countJobItems } from '../../evaluations/runs/numbering.ts'
 import { deriveBlame } from '../../record/blame/derive-blame.ts'
 import { isNoLaterThan, loadBlamedChanges, loadBlameHeadline, loadBlame } from '../../record/blame/blame.ts'
 import { loadJobTitle } from '../../record/references.ts'
@@ -16,6 +16,7 @@ import { replyNoJob, loadRecentScopeJobs, scopeId } from '../scope/jobs-in-scope
 import { hasAnyFeature } from '../language/parse-question.ts'
 import { loadJobSubject } from '../scope/subject.ts'
 import { describeRunFailure, quoteStart } from './statements.ts'
+import { findPart } from '../../evaluations/jobs/part.ts'
 
 const OUTCOMES: Record<RunRow['outcome'], [State, string]> = {
   PASSED: ['HEALTHY', 'passed'],
@@ -33,7 +34,7 @@ export async function explainItem(asked: QuestionContext, sequence: number): Pro
   const [newest] = jobs
   if (!newest) return replyNoJob(asked)
   const key = { versionId: newest.datasetVersionId, sequence }
-  const items = Math.floor(newest.planned / newest.trials)
+  const items = findPart(newest)?.datasetItems ?? countJobItems(newest)
   const { history } = sequence > 0 && sequence <= items ? await loadBlame(ctx, newest.agentId, key) : { history: [] }
   const inScope = history.filter(({ jobId }) => jobs.some(({ id }) => id === jobId))
   const isOfFailure = hasAnyFeature(question, 'fail', 'fault')

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { EVALUATE, EVALUATE_MATRIX } from '@broks-forge/sdk/client/operations'
+import type { PartOptions } from '@broks-forge/sdk/schema/part'
 import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
 import { waitAndReportMatrix } from '../follow-matrix.ts'
@@ -11,17 +12,19 @@ import { printNote } from '../output/terminal.ts'
 
 const noteCancelling = () => printNote('\nCancelling…')
 
-export async function evalCommand(source: SuiteSource, options: OutputOptions & GateFlags) {
+export async function evalCommand(source: SuiteSource, options: OutputOptions & GateFlags & PartOptions) {
   const file = await loadSuite(readSuite(source))
   const gateFor = prepareGate(file.gate, file.folder, options)
   requireWritable(options)
+  const { where, onlyFailed, limit } = options
+  const part = (where ?? onlyFailed ?? limit) === undefined ? undefined : { where, onlyFailed, limit }
   const { runner, agents, prompts, matrix } = file
   return withRunner(runner, async ({ client, interrupted, takeSignals }) => {
     const gate = await retryWhileUnavailable(client, interrupted, () => gateFor(client))
     const idempotencyKey = randomUUID()
     const { started } = await retryWhileUnavailable(client, interrupted, async () => {
       // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
-      const input = { ...(await file.toInput(client)), gate, idempotencyKey }
+      const input = { ...(await file.toInput(client)), gate, part, idempotencyKey }
       takeSignals().addEventListener('abort', noteCancelling)
       const [agent] = agents
       return agent && !matrix

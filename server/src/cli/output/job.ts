@@ -1,7 +1,14 @@
 // A finished job as a person reads it: the verdict, the numbers, then the first failures.
 import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import type { JobReport } from '@broks-forge/sdk/client/operations'
-import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
+import {
+  formatCount,
+  formatDollars,
+  formatDuration,
+  formatPercent,
+  pluralize,
+  formatPartSize,
+} from '@broks-forge/sdk/format'
 import { NOTHING_APPLIES } from '@broks-forge/sdk/score-wording'
 import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import { describeRate } from '../../statistics/rate-text.ts'
@@ -91,6 +98,7 @@ export function formatFindings(report: JobReport, paint: Paint) {
     `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
     ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
     `on ${datasetVersion.dataset.name} v${datasetVersion.number}`,
+    ...(report.part ? [`(a part: ${formatPartSize(report.part)})`] : []),
   ].join(' ')
   // Failures are left out when every call errored, which the gate's reason says, or when a comparison covers them.
   const hidesFailures =

@@ -4,6 +4,8 @@ import { connectFunctions } from '@broks-forge/sdk/code/call-functions'
 import type { LocalCode } from '@broks-forge/sdk/code/local-code'
 import { ForgeError } from '@broks-forge/sdk/errors'
 import type { EvaluateRequest } from '@broks-forge/sdk/library/messages'
+import { partSchema } from '@broks-forge/sdk/schema/part'
+import { validate } from '@broks-forge/sdk/schema/validation'
 import { rescoreCommand, retryCommand } from '../commands/derive.ts'
 import { evalCommand } from '../commands/eval.ts'
 import { resumeCommand } from '../commands/jobs.ts'
@@ -43,7 +45,7 @@ function describeReport(report: JobReport | MatrixReport) {
   return { json, findings: [...formatMatrixFindings(report, plain), ...items].join('\n') }
 }
 
-export async function evaluate({ settings, items, hashes, from, files }: EvaluateRequest) {
+export async function evaluate({ settings, items, hashes, from, part, files }: EvaluateRequest) {
   const suite: Suite = {
     // Errors name inline items by their file.
     file: 'dataset.items',
@@ -53,7 +55,12 @@ export async function evaluate({ settings, items, hashes, from, files }: Evaluat
   }
   let report: JobReport | MatrixReport | undefined
   const { maxCostUsd } = suite.settings
-  const options = { ...files, maxCostUsd, takeReport: (given: JobReport | MatrixReport) => void (report = given) }
+  const options = {
+    ...files,
+    ...validate(partSchema, JSON.parse(part)),
+    maxCostUsd,
+    takeReport: (given: JobReport | MatrixReport) => void (report = given),
+  }
   await (from ? COMMANDS[from.command](from.id, suite, options) : evalCommand(suite, options))
   if (!report) throw new ForgeError('UNAVAILABLE', "Forge's process was interrupted before it had a job.")
   return describeReport(report)

@@ -14,6 +14,7 @@ import { fingerprint } from '../../platform/fingerprint.ts'
 import { idempotencyKey, findByIdempotencyKey } from '../../platform/database/idempotency.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
+import { isPart } from '../../evaluations/jobs/part.ts'
 
 export const toBenchmarkId = ({ id }: { id: string }) => `benchmark:${id}`
 
@@ -52,11 +53,13 @@ const jobIds = z.array(z.string()).max(MAX_BENCHMARK_JOBS).default([])
 
 const toAuditTarget = (benchmark: Benchmark) => ({ ...benchmark, id: toBenchmarkId(benchmark) })
 
-export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string[]) {
+export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string[], { isOfMatrix = false } = {}) {
   for (const id of ids) {
     const job = await requireJob(ctx, id, 'MEMBER')
     if (job.projectId !== benchmark.projectId) throw badInput(`The job ${id} is in another project than the benchmark.`)
     if (stoppedEarly(job)) throw badInput(`The job ${id} stopped early, so it has too few runs to be ranked.`)
+    if (isPart(job) && !isOfMatrix)
+      throw badInput(`The job ${id} ran only a part of its dataset, so it cannot be ranked.`)
     await ctx.db.benchmarkEntry.createMany({ data: { benchmarkId: benchmark.id, jobId: job.id }, skipDuplicates: true })
   }
   if ((await ctx.db.benchmarkEntry.count({ where: { benchmarkId: benchmark.id } })) > MAX_BENCHMARK_JOBS)

@@ -160,7 +160,7 @@ export async function evaluateMatrix(request: Context, input: unknown) {
 
     const created = await createJobs(ctx, cells, { providers, dataset: items, profile: metrics }, options)
     const inserted = await insertBenchmark(ctx, { organizationId, ...fields, ...identity })
-    await addEntries(ctx, inserted, created.map(toJobId))
+    await addEntries(ctx, inserted, created.map(toJobId), { isOfMatrix: true })
     return { benchmark: inserted, jobs: created }
   })
   await Promise.all(jobs.map((job) => queueJob(request, job)))

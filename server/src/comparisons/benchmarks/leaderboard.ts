@@ -2,7 +2,7 @@
 import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { Benchmark, EvaluationJob, RankBy } from '../../../generated/prisma/client.ts'
-import { isJobActive, hasAllRuns } from '../../evaluations/jobs/pins.ts'
+import { isJobActive, hasPlannedRuns } from '../../evaluations/jobs/pins.ts'
 import { passRate } from '../../evaluations/summaries/rates.ts'
 import { loadJobSetup, type Pin } from '../../evaluations/baselines/job-setup.ts'
 import { computeMeanUsage, parseSummary } from '../../evaluations/summaries/summary.ts'
@@ -15,6 +15,7 @@ import { loadBenchmarkJobs } from './benchmarks.ts'
 import { findEntryDifferences } from './differences.ts'
 import { lacksTextsFor, measureJob, testDifference, type MeasuredJob } from './measuring.ts'
 import { isOnFrontier, rankEntries, type DifferenceTest } from './ranks.ts'
+import { isPart } from '../../evaluations/jobs/part.ts'
 
 export interface LeaderboardEntry extends ReturnType<typeof computeEntryFigures> {
   job: EvaluationJob
@@ -40,9 +41,14 @@ export interface Leaderboard {
 /** The few calls that it answered could make it look the cheapest or the fastest. */
 const mostlyErrored = ({ errored, planned }: EvaluationJob) => 2 * errored > planned
 
-function explainUnranked(job: EvaluationJob, rankBy: RankBy) {
+/** The parts of one matrix ran the same items. */
+const isLonePart = (job: EvaluationJob, all: EvaluationJob[]) =>
+  isPart(job) && all.some(({ matrixId }) => matrixId !== job.matrixId)
+
+function explainUnranked(job: EvaluationJob, all: EvaluationJob[], rankBy: RankBy) {
+  if (isLonePart(job, all)) return 'It ran only a part of its dataset.'
   if (isJobActive(job)) return 'It has not finished.'
-  if (!hasAllRuns(job))
+  if (!hasPlannedRuns(job))
     return job.status === 'COMPLETED'
       ? 'It stopped early.'
       : `It ${job.status === 'FAILED' ? 'failed' : 'was cancelled'}.`
@@ -56,7 +62,7 @@ const explainUntestable = (job: EvaluationJob) =>
   `Its texts ${describeTextLoss(job)}, so it cannot be tested against the others.`
 
 function computeEntryFigures(job: EvaluationJob) {
-  const summary = hasAllRuns(job) ? parseSummary(job) : null
+  const summary = hasPlannedRuns(job) ? parseSummary(job) : null
   const means = summary && computeMeanUsage(summary)
   const whole = (mean: { value: number; isPartial: boolean } | null | undefined) =>
     mean && !mean.isPartial ? mean.value : null
@@ -90,6 +96,7 @@ function formatHeadline(board: Omit<Leaderboard, 'headline'>, untestable: Evalua
     untestable.length > 0 &&
       `Cannot tell which leads: ${pluralize(untestable.length, 'job')} whose texts ${losses} cannot be ranked.`,
     untestable.length === 0 ? standing : ranked.length > 1 && `Of the rest, ${standing}`,
+    best && isPart(best.job) && 'The jobs ran only a part of the dataset, so none is the winner.',
     best && left > 0 && `Not ranked: ${pluralize(left, 'job')}.`,
     waiting.length > 0 && `Still running: ${pluralize(waiting.length, 'job')}.`,
     beside.length > 0 && `The jobs also differ in ${formatList(beside)}, so the axis alone may not explain the ranks.`,
@@ -102,7 +109,7 @@ export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy
     Promise.all(jobs.map((job) => loadJobSetup(ctx, job))),
     Promise.all(
       jobs.map(async (job) => {
-        const summary = hasAllRuns(job) && !mostlyErrored(job) ? parseSummary(job) : null
+        const summary = hasPlannedRuns(job) && !mostlyErrored(job) && !isLonePart(job, jobs) ? parseSummary(job) : null
         return summary && measureJob(ctx, { job, summary, side: await loadSide(ctx, job) }, rankBy)
       }),
     ),
@@ -123,7 +130,10 @@ export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy
   const figures = jobs.map(computeEntryFigures)
   const against = (price: 'costUsd' | 'latencyMs') =>
     figures.map((entry, index) => ({
-      quality: mostlyErrored(jobs[index] as EvaluationJob) ? null : entry.passRate,
+      quality:
+        mostlyErrored(jobs[index] as EvaluationJob) || isLonePart(jobs[index] as EvaluationJob, jobs)
+          ? null
+          : entry.passRate,
       price: entry[price],
     }))
   const [byCost, byLatency] = [against('costUsd'), against('latencyMs')].map((all) =>
@@ -138,7 +148,7 @@ export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy
       label: labels[index] as string,
       rank,
       test,
-      unranked: entry ? null : untestable.includes(job) ? explainUntestable(job) : explainUnranked(job, rankBy),
+      unranked: entry ? null : untestable.includes(job) ? explainUntestable(job) : explainUnranked(job, jobs, rankBy),
       value: entry?.value ?? null,
       interval: entry?.interval ?? null,
       isOnCostFrontier: byCost?.[index] ?? false,
@@ -150,7 +160,7 @@ export async function loadLeaderboard(ctx: Context, benchmark: Benchmark, rankBy
     rankBy,
     alsoDiffersIn,
     isUndecided: untestable.length > 0,
-    hasWinner: ranks.length === jobs.length && ranks[1]?.rank === 2,
+    hasWinner: ranks.length === jobs.length && ranks[1]?.rank === 2 && !jobs.some(isPart),
     entries: placed.sort((a, b) => a.place - b.place).map(({ row }) => row),
   }
   return { ...board, headline: formatHeadline(board, untestable) }

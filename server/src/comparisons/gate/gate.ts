@@ -8,9 +8,11 @@ import { computeFindings, type ComparisonFindings } from '../findings.ts'
 import { combineChecks, type GateCheckResult } from './checks.ts'
 import { ceilingChecks, floorCheck, mustPassCheck, metricFloorChecks } from './floors.ts'
 import { checkAmbiguousLists, describeUngradedRuns } from './notes.ts'
+import { type PartColumns } from '../../evaluations/jobs/part.ts'
+import { describePartVerdict } from './part-notes.ts'
 
 export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'> &
-  Partial<Erasable>
+  Partial<Erasable & PartColumns>
 
 const OUTCOME_PHRASES = { PASS: 'met', FAIL: 'not met', UNDECIDED: 'undecided' }
 
@@ -79,7 +81,7 @@ function checkFloorsAndCeilings(summary: Summary, rules: GateRules): GateCheckRe
   return [
     ...(minPassRate !== undefined || wantsAll ? [floorCheck(summary, minPassRate)] : []),
     ...metricFloorChecks(summary, rules),
-    ...(summary.mustPass && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
+    ...(summary.mustPass?.marked && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
     ...ceilingChecks(summary, rules),
   ]
 }
@@ -97,8 +99,8 @@ export function judgeGate(job: GatedJob, findings: ComparisonFindings | null = c
       : [...checkFloorsAndCeilings(summary, rules), ...checkMissingBaseline(rules)],
   )
   // The first reason is the one that every surface leads with.
-  const outage = describeUngradedRuns(summary)
+  const added = [describeUngradedRuns(summary) ?? [], describePartVerdict(job) ?? []].flat()
   return combineChecks(
-    checks.map((check, index) => (index === 0 && outage ? { ...check, reason: `${check.reason} ${outage}` } : check)),
+    checks.map((check, index) => (index === 0 ? { ...check, reason: [check.reason, ...added].join(' ') } : check)),
   )
 }

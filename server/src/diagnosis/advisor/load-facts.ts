@@ -23,6 +23,7 @@ import {
   type RecentJob,
   type VersionFacts,
 } from './facts.ts'
+import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
 
 const { sql, raw } = Prisma
 
@@ -39,7 +40,7 @@ export const HAS_RUNS = sql`(${IS_SETTLED} AND j.passed + j.failed + j.errored +
 
 export const STOPPED_BY_RATE_LIMIT = sql`(j."stopCause" = 'TOLD_TO_WAIT' OR (j."stopCause" = 'NO_PROGRESS' AND j."stopReason" LIKE '%429%'))`
 
-const IS_WHOLE = withoutIndex(sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL`)
+const IS_WHOLE = withoutIndex(HAS_ALL_RUNS)
 
 /** An `AgentSetup`, from a row of "Version". */
 export const agentSetupSql = (version: string) =>

@@ -7,6 +7,7 @@ import { loadExplainedChanges } from '../../record/blame/explained-changes.ts'
 import { happenedAt } from '../../record/job-sql.ts'
 import { assessJob, type AssessableJob } from '../../record/states/job-state.ts'
 import { ASSESSABLE_COLUMNS } from '../../record/job-heads.ts'
+import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
 
 /** Further back than this, too much else has changed for the difference to explain anything. */
 const MAX_JOBS_BACK = 100
@@ -19,7 +20,7 @@ export async function findLastGoodJob(ctx: Context, job: EvaluationJob) {
     ctx,
     Prisma.sql`SELECT json_agg(jobs) FROM (
       SELECT ${ASSESSABLE_COLUMNS} FROM "EvaluationJob" j
-      WHERE "agentId" = ${job.agentId}::uuid AND status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored = 0
+      WHERE "agentId" = ${job.agentId}::uuid AND ${HAS_ALL_RUNS} AND errored = 0
         AND ("completedAt", id) < (${happenedAt(job)}::timestamptz, ${job.id}::uuid)
         AND "datasetVersionId" = ANY (ARRAY(SELECT id FROM "Version"
           WHERE "artifactId" = (SELECT "artifactId" FROM "Version" WHERE id = ${job.datasetVersionId}::uuid)))

@@ -7,6 +7,7 @@ import { findGradingMismatch } from '../pairing/grading-match.ts'
 import { haveItemsInCommon } from '../pairing/pairing.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { toSideItems, type SideItems } from '../pairing/sides.ts'
+import { HAS_ALL_RUNS } from '../jobs/part.ts'
 
 export interface BaselineCriteria {
   profile: Profile
@@ -44,7 +45,7 @@ export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): P
       WHERE (j."agentVersionId" = ${agent.toVersionId}::uuid OR j.id = ANY (ARRAY(
           SELECT "jobId" FROM "PointerMove" WHERE "toVersionId" = ${agent.toVersionId}::uuid)))
         AND j."promptVersionId" IS NOT DISTINCT FROM ${prompt?.toVersionId ?? null}::uuid
-        AND j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL AND j.errored::float8 / j.planned < ${BASELINE_ERROR_RATE_LIMIT}::float8
+        AND ${HAS_ALL_RUNS} AND j.errored::float8 / j.planned < ${BASELINE_ERROR_RATE_LIMIT}::float8
         AND (j."modelOverride" IS NULL OR j."modelOverride" = ${candidate.modelOverride ?? null} OR j.id = ANY (${named}::uuid[])
           OR j."agentVersionId" <> ${agent.toVersionId}::uuid)
     )

@@ -32,6 +32,7 @@ const headerSchema = z
       id: z.string(),
       status: z.string(),
       stoppedEarly: z.boolean(),
+      part: z.unknown().optional(),
       erasedAt: z.string().nullish(),
       expiredAt: z.string().nullish(),
       completedAt: z.iso.datetime({ offset: true }).nullable(),
@@ -130,6 +131,7 @@ function parseHeader(members: Record<string, unknown>) {
     throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
   if (job.erasedAt || job.expiredAt)
     throw badInput("Its job's texts had been erased or had expired when it was exported.")
+  if (job.part) throw badInput('Its job ran only a part of its dataset, so it cannot be a baseline.')
   if (job.stoppedEarly) throw badInput('Its job stopped early, so it cannot be a baseline.')
   return parseBaselineHeader({ header: { job: { id: job.id, completedAt: job.completedAt }, pins } })
 }

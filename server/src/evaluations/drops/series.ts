@@ -5,6 +5,7 @@ import { prepared } from '../../platform/database/prepared.ts'
 import { ANSWERED_AT } from '../jobs/answered-at.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { parsePins } from '../jobs/pins.ts'
+import { HAS_ALL_RUNS } from '../jobs/part.ts'
 
 /** Further back than this, too much else has changed for a difference to explain anything. */
 const MAX_EARLIER_JOBS = 100
@@ -45,7 +46,7 @@ export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EA
     FROM (
       SELECT * FROM "EvaluationJob" j
       WHERE "agentId" = ${job.agentId}::uuid AND id <> ${job.id}::uuid
-        AND (status = 'COMPLETED' AND "stoppedAfter" IS NULL AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
+        AND (${HAS_ALL_RUNS} AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
         AND ("datasetVersionId" IN (SELECT id FROM family)) IS TRUE
         AND ("agentVersionId" IN (SELECT id FROM family WHERE "isLater")
           OR "promptVersionId" IN (SELECT id FROM family WHERE "isLater")) IS NOT TRUE

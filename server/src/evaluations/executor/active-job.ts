@@ -61,6 +61,8 @@ export class ActiveJob {
 
   readonly #services: Services
   readonly #earlyStop: EarlyStop | null
+  /** Those of a part, in order. */
+  readonly #sequences: number[] | null
   readonly #stallMs: number
   readonly #refillMs: number
   readonly #startUpEndsAt: number
@@ -85,14 +87,15 @@ export class ActiveJob {
     services: Services,
     job: EvaluationJob,
     dataset: VersionContent,
-    earlyStop: EarlyStop | null,
+    order: { earlyStop: EarlyStop | null; sequences: number[] | null },
     limits: WorkerLimits & { spentByOthersUsd: number },
   ) {
     const { stallMs } = limits
     const { bytes, itemCount } = datasetContent(dataset)
     this.#services = services
     this.job = job
-    this.#earlyStop = earlyStop
+    this.#earlyStop = order.earlyStop
+    this.#sequences = order.sequences
     this.outbound = limits.clients.borrow({
       tenant: job.projectId,
       connections: job.concurrency,
@@ -192,7 +195,7 @@ export class ActiveJob {
   /** The run that a claimed position stands for. */
   locateRun(position: number) {
     const { place, trial } = parseRunPosition(this.job, position)
-    return { sequence: this.#earlyStop?.sequenceAt(position) ?? place + 1, trial }
+    return { sequence: this.#earlyStop?.sequenceAt(position) ?? this.#sequences?.[place] ?? place + 1, trial }
   }
 
   /** Whether a call would be too far ahead of the sequential test. */

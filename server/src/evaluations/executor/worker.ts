@@ -13,6 +13,7 @@ import { Lane } from './lanes/lane.ts'
 import { MemoryPool } from './lanes/reply-memory.ts'
 import { createRunExecutor } from './run/execute-run.ts'
 import { ActiveJob } from './active-job.ts'
+import { loadPartSequences } from '../jobs/part.ts'
 
 const SWEEP_MS = 1000
 /** Every lease runs out while the database is away. Their holders get this long to renew them and write what they have. */
@@ -58,13 +59,8 @@ export function startWorker(services: Services, options: WorkerOptions) {
   async function openJob(id: string) {
     const { job, related } = await loadJobToRun(db, id)
     const jobLimits = { ...limits, spentByOthersUsd: await loadSpentByOthers(db, job) }
-    const activeJob = new ActiveJob(
-      services,
-      job,
-      related.datasetVersion,
-      await openEarlyStop(services, job),
-      jobLimits,
-    )
+    const order = { earlyStop: await openEarlyStop(services, job), sequences: await loadPartSequences(db, job) }
+    const activeJob = new ActiveJob(services, job, related.datasetVersion, order, jobLimits)
     await activeJob.refresh()
     return { activeJob, perform: createRunExecutor(activeJob, services, related) }
   }

@@ -16,6 +16,7 @@ import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, resumeEvaluation } from './jobs.ts'
 import { loadPromotionMoves, promoteEvaluation } from './promotion.ts'
 import { deleteAndStopJobs } from './deleted-artifacts.ts'
+import { PartInput } from './part.graphql.ts'
 
 export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>) {
   const defaults = jobOptionsSchema.parse({})
@@ -32,12 +33,13 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
     maxCostUsd: t.float({ description: jobOptionsSchema.shape.maxCostUsd.description }),
     model: t.string({ description: "Overrides the agent version's model." }),
     gate: t.field({ type: GateInput }),
+    part: t.field({ type: PartInput }),
     idempotencyKey: t.string({ description: 'The same key with the same inputs gives the job that it first started.' }),
   }
 }
 
-export const parseJobOptionsInput = (input: { gate?: object | null | undefined }) =>
-  withoutNulls({ ...input, gate: input.gate && withoutNulls(input.gate) })
+export const parseJobOptionsInput = (input: Partial<Record<'gate' | 'part', object | null | undefined>>) =>
+  withoutNulls({ ...input, gate: input.gate && withoutNulls(input.gate), part: input.part && withoutNulls(input.part) })
 
 const StartEvaluationInput = builder.inputType('StartEvaluationInput', {
   description: 'A job over versions that exist.',

@@ -55,14 +55,15 @@ export async function lockJob(db: Db, id: string) {
 export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
+  const isWhole = hasAllRuns({ ...job, ...ended })
   const summary: Summary = {
     ...(await computeSummary(db, job)),
     ...(status === 'COMPLETED' && (await computeGateCounts(db, { ...job, ...ended }))),
-    drop: (hasAllRuns(ended) && (await findDrop(db, job))) || undefined,
+    drop: (isWhole && (await findDrop(db, job))) || undefined,
     ofKnownFailures: (await runsKnownFailures(db, job)) || undefined,
     ofCode: Boolean(parsePins(job).agent.codeHash) || undefined,
   }
-  if (hasAllRuns(ended) && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
+  if (isWhole && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
   if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
   if (findRunnerNeeds(job)) await db.runner.deleteMany({ where: { jobId: job.id } })
   if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })

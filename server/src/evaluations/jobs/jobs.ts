@@ -23,6 +23,7 @@ import { isJobActive, hasAllRuns, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { loadCallingArtifacts } from './deleted-artifacts.ts'
 import { recordSpendBeforeResume } from './earlier-spend.ts'
+import { isPart } from './part.ts'
 
 export const toJobId = ({ id }: { id: string }) => `evaluation:${id}`
 
@@ -55,6 +56,11 @@ export async function requireBaselineJob(ctx: Context, id: string, least: Role, 
   const job = await requireJob(ctx, id, least)
   requireTexts(job, 'be a baseline')
   if (hasAllRuns(job)) return job
+  if (isPart(job))
+    throw new ForgeError(
+      'CONFLICT',
+      `The job ran only a part of its dataset, so it cannot be a baseline. Run all of it.${advice}`,
+    )
   const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status}`
   throw new ForgeError(
     'CONFLICT',

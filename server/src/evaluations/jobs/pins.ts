@@ -6,6 +6,7 @@ import { createJsonParser } from '../../platform/database/stored-json.ts'
 import { providerPinSchema } from '../../providers/pin.ts'
 import type { Endpoint } from '../../versions/secrets.ts'
 import { parseGateRules } from './stored-gate.ts'
+import { isPart } from './part.ts'
 
 /** What a job runs, with its secrets masked. Nothing is read from anywhere else, so no later edit can change a job. */
 const pinsSchema = z.object({
@@ -53,8 +54,11 @@ export const isJobActive = ({ status }: Pick<EvaluationJob, 'status'>) => status
 
 type Ending = Pick<EvaluationJob, 'status' | 'stoppedAfter'>
 
-/** Every run has finished. */
-export const hasAllRuns = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter === null
+/** Every run that it planned has finished. */
+export const hasPlannedRuns = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter === null
+
+/** And those are of every item of its dataset. */
+export const hasAllRuns = (job: Ending & Pick<EvaluationJob, 'partItems'>) => hasPlannedRuns(job) && !isPart(job)
 
 export const stoppedEarly = (job: Ending) => job.status === 'COMPLETED' && job.stoppedAfter !== null
 

@@ -100,7 +100,7 @@ export function selectItemPairs(before: SideItems, after: SideItems) {
  * columns of each side as `b0`, `a0` and so on. The joins are full ones, which PostgreSQL never runs as a nested loop.
  * It would choose that for a new job, of whose size its statistics know nothing.
  */
-export function selectPairedRuns(
+function selectAllPairedRuns(
   { before, after, comparesEdited }: Sides,
   columnsOf: (side: Side, which: SideName) => PairedColumn[],
 ) {
@@ -119,6 +119,12 @@ export function selectPairedRuns(
       WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${edited} ${notRun} END AS apart, ${values}
     FROM (${selectItemPairs(before, after)}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
     ${FENCE}`
+}
+
+/** `selectAllPairedRuns`, less the items outside the later side's part. */
+export const selectPairedRuns: typeof selectAllPairedRuns = (sides, columnsOf) => {
+  const [all, { part }] = [selectAllPairedRuns(sides, columnsOf), sides.after]
+  return part ? sql`SELECT * FROM (${all}) pairs WHERE (after IN (${part})) IS TRUE` : all
 }
 
 /** Of an amount, over the items that have it in both jobs. */

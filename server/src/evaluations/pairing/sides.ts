@@ -11,6 +11,7 @@ import { hasAllRuns, parsePins } from '../jobs/pins.ts'
 import { toRunUuid, type NumberedJob, type RunKey } from '../runs/numbering.ts'
 import { findOlderAgent, type OlderAgent } from '../baselines/regrading.ts'
 import { setupSchema } from '../baselines/job-setup.ts'
+import { isPart, partSequencesSql } from '../jobs/part.ts'
 
 const { sql } = Prisma
 
@@ -37,6 +38,8 @@ export interface Side extends SideItems {
   profile: Profile
   /** It has a run of every item. */
   isWhole: boolean
+  /** Of a job that ran a part of its dataset: a query of those items' sequences. */
+  part?: Prisma.Sql | undefined
   /** Set if its texts are gone. Then no item can be matched, and no answer told from another. */
   textLoss: TextLoss | null
   /** A query with the columns that `Run` and `ImportedRun` share. It ends in its WHERE clause. */
@@ -81,6 +84,7 @@ export const toJobSide = (job: EvaluationJob, dataset: Version): Side => ({
   jobs: [job],
   profile: parsePins(job).profile,
   isWhole: hasAllRuns(job),
+  part: isPart(job) ? partSequencesSql(job.id) : undefined,
   textLoss: describeTextLoss(job),
   gradingRules: parsePins(job).gradingRules,
   olderAgent: findOlderAgent(parsePins(job)),
@@ -158,6 +162,7 @@ export const shuffleOrderSql = (jobId: string, sequence: Prisma.Sql) => sql`md5(
 /** Only the items that the sequential test read. Calls that were in flight when it stopped are no part of its answer. */
 export function keepTested(side: Side, { id, stoppedAfter }: EvaluationJob): Side {
   if (stoppedAfter === null) return side
-  const tested = sql`SELECT s FROM generate_series(1, ${side.itemCount}::int) s ORDER BY ${shuffleOrderSql(id, sql`s`)} LIMIT ${stoppedAfter}`
+  const items = side.part ?? sql`SELECT generate_series(1, ${side.itemCount}::int)`
+  const tested = sql`SELECT s FROM (${items}) items(s) ORDER BY ${shuffleOrderSql(id, sql`s`)} LIMIT ${stoppedAfter}`
   return { ...side, runs: sql`${side.runs} AND sequence = ANY (ARRAY(${tested}))` }
 }

@@ -10,6 +10,7 @@ import { memoizeByScores, streamRunPages, type RunFields } from './run-pages.ts'
 import { listRunScores } from './runs.ts'
 import { toRunUuid } from './numbering.ts'
 import type { JobSetup } from '../baselines/job-setup.ts'
+import { describePart, findPart } from '../jobs/part.ts'
 
 /** A change that an older Forge would misread raises the version, and every older version stays readable. */
 export const EXPORT_FORMAT = { name: 'broks-forge/job', version: 1 }
@@ -87,6 +88,7 @@ export async function* exportJsonLines(services: Services, job: EvaluationJob) {
 export function exportJson(services: Services, job: EvaluationJob, pins: JobSetup, about: object) {
   const { status, createdAt, completedAt, erasedAt, expiredAt } = job
   const removed = { ...(erasedAt && { erasedAt }), ...(expiredAt && { expiredAt }) }
+  const part = findPart(job)
   const head = {
     format: EXPORT_FORMAT.name,
     formatVersion: EXPORT_FORMAT.version,
@@ -94,6 +96,7 @@ export function exportJson(services: Services, job: EvaluationJob, pins: JobSetu
       id: `evaluation:${job.id}`,
       status,
       stoppedEarly: stoppedEarly(job),
+      ...(part && { part: { description: describePart(part), items: part.items, datasetItems: part.datasetItems } }),
       createdAt,
       completedAt,
       ...removed,

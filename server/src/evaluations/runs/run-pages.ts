@@ -10,6 +10,7 @@ import { FENCE } from '../../platform/database/planner.ts'
 import { memoize } from '../../platform/memoize.ts'
 import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import { turnExcerptSql } from '../reads/turn-excerpts.ts'
+import { findLastSequence } from '../jobs/part.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_BYTES = 8_000_000
@@ -55,7 +56,7 @@ export async function* streamRunPages<Field extends Exclude<keyof RunFields, key
 ) {
   const [query, span] = [buildPageQuery(fields), Math.ceil(PAGE_ROWS / job.trials)]
   function read({ sequence, trial }: Place) {
-    if (sequence > job.planned / job.trials) return null
+    if (sequence > findLastSequence(job)) return null
     const values = [job.id, job.datasetVersionId, sequence, trial, sequence + span - 1]
     const reading = inBulkQueue(services, job.projectId, () =>
       services.pool.query<Pick<RunFields, Field> & Place & { fillsPage: true | null }>(query, values),

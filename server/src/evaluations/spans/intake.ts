@@ -8,8 +8,9 @@ import { inBulkQueue } from '../../platform/concurrency/request-queues.ts'
 import type { SpanGroups } from '../../traces/decode-batch.ts'
 import type { ReportedSpan } from '../../traces/otlp-spans.ts'
 import { groupByTrace, storeTraces, toOtlpReply, type ReportedTrace, type SpanProblems } from '../../traces/store.ts'
-import { countJobItems, parseRunNumber } from '../runs/numbering.ts'
+import { parseRunNumber } from '../runs/numbering.ts'
 import { loadSpanSecrets } from './secrets.ts'
+import { findLastSequence } from '../jobs/part.ts'
 
 /** Whoever adds to a job's traces, or erases them, holds this until the transaction ends. */
 export const lockJobTraces = (db: Db, jobId: string) => takeAdvisoryLock(db, `spans ${jobId}`)
@@ -41,7 +42,7 @@ async function storeGroup(
   for (const job of known.length > 0 ? await services.db.evaluationJob.findMany({ where }) : []) {
     const traces = (byJob.get(job.id) ?? [])
       .map((trace) => ({ ...trace, ...parseRunNumber(job, trace.number) }))
-      .filter(({ sequence, trial }) => sequence <= countJobItems(job) && trial <= job.trials)
+      .filter(({ sequence, trial }) => sequence <= findLastSequence(job) && trial <= job.trials)
     await inBulkQueue(services, job.projectId, () => storeInJob(services, job, traces, problems))
   }
 }

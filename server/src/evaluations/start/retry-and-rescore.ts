@@ -87,6 +87,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
     const options = startOptions.parse({
       ...source,
       idempotencyKey: undefined,
+      part: undefined,
       spanWaitMs: source.spanWaitMs ?? undefined,
       maxTrials: source.maxTrials ?? undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,

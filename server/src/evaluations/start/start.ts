@@ -2,6 +2,7 @@ import { badInput, ForgeError } from '@broks-forge/sdk/errors'
 import { jobOptionsSchema } from '@broks-forge/sdk/schema/job'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
+import { partSchema } from '@broks-forge/sdk/schema/part'
 import type { Derivation, EvaluationJob } from '../../../generated/prisma/client.ts'
 import { creationFields } from '../../access/authorize.ts'
 import { agentSettings } from '../../agents/agents.ts'
@@ -25,9 +26,11 @@ import { planTrials } from './plan-trials.ts'
 import { resolveGate } from './resolve-gate.ts'
 import { requireExtractedValues } from './extracted-values.ts'
 import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
+import { copyPart, fitGateToPart, resolvePart, toPartColumns } from './resolve-part.ts'
 
 export const startOptions = jobOptionsSchema.extend({
   model: text(200).trim().min(1).optional(),
+  part: partSchema.optional(),
   idempotencyKey: text(200).min(1).optional(),
 })
 
@@ -61,7 +64,7 @@ export async function createJob(
 ): Promise<StartedJob> {
   const { agent, dataset, prompt, profile } = subjects
   const { organizationId, projectId } = agent.artifact
-  const { model, autoTrials, ...settings } = options
+  const { model, autoTrials, part: wanted, ...settings } = options
   const versionIds = {
     agentVersionId: agent.id,
     datasetVersionId: dataset.id,
@@ -85,10 +88,11 @@ export async function createJob(
       throw badInput(`The ${kindNoun(artifact.kind)} is in another project than the agent.`)
     requireActiveArtifact(artifact)
   }
-  const plan = planTrials(options, datasetContent(dataset).itemCount, derived !== undefined)
+  const part = await (derived ? copyPart(ctx, derived.sourceId) : resolvePart(ctx, dataset, wanted))
+  const plan = planTrials(options, part?.sequences.length ?? datasetContent(dataset).itemCount, derived !== undefined)
 
   const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))
-  const gate = await resolveGate(ctx, subjects, pins, options.gate, model)
+  const gate = await resolveGate(ctx, subjects, pins, fitGateToPart(options.gate, part), model)
   const id = newParentUuid()
   const job = await ctx.db.evaluationJob.create({
     data: {
@@ -104,6 +108,7 @@ export async function createJob(
       modelOverride: model,
       pins,
       ...plan,
+      ...toPartColumns(part),
       requestHash,
       correlationId: ctx.correlationId,
       ...creationFields(ctx),

@@ -12,7 +12,7 @@ const summaryAs = (alias: string, job: string) =>
 
 /** A job that made all its calls. While it runs it has no summary, and these are null. */
 const ORIGINAL = Prisma.sql`
-  SELECT j.id, j.day, j.key, j.status, j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
+  SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
     coalesce(s."runsWithLatency", s.passed + s.failed + s.unscored) AS "runsWithLatency",
     (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
     s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd", s."simulatorCostUsd"
@@ -25,7 +25,7 @@ const IS_WHOLE_RETRY = Prisma.sql`j.derivation = 'RETRY_ERRORS' AND j.status = '
  * runs had tokens, the copies' tokens are not known. Nor is the latency, since both means are rounded.
  */
 const RETRY = Prisma.sql`
-  SELECT j.id, j.day, j.key, j.status, j."spentUsd", s.passed - o.passed, s.failed - o.failed, s.errored,
+  SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", s.passed - o.passed, s.failed - o.failed, s.errored,
     s.unscored - copied.unscored, ceil((o.errored - s.unscored + o.unscored)::float8 / j.trials)::int, NULL, NULL,
     own."runsWithTokens",
     CASE WHEN own."runsWithTokens" > 0 AND s."inputTokens" >= coalesce(o."inputTokens", 0)
@@ -48,13 +48,18 @@ const RETRY = Prisma.sql`
 
 /** A re-score calls only judges. An unfinished retry's summary does not tell its own runs from its copies. */
 const SPENDING_ONLY = Prisma.sql`
-  SELECT j.id, j.day, j.key, j.status, j."spentUsd", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+  SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     CASE WHEN j.derivation = 'RESCORE' THEN (j.summary ->> 'judgeCostUsd')::numeric END, NULL
   FROM jobs j WHERE j."sourceId" IS NOT NULL AND NOT (${IS_WHOLE_RETRY})`
 
 const MONEY = ['spentUsd', 'costUsd', 'judgeCostUsd', 'simulatorCostUsd', 'runsWithCost']
 const RUN_FIGURES =
   'passed, failed, errored, unscored, items, "runsWithLatency", "meanLatencyMs", "runsWithTokens", "inputTokens", "outputTokens"'
+
+/** A part's calls are spend like any other. Its outcomes and latency are of other items than the rest of a trend. */
+const TREND_FIGURES = RUN_FIGURES.replace(/[^, ]+/g, (name) =>
+  name.includes('Tokens') ? name : `CASE WHEN "partItems" IS NULL THEN ${name} END AS ${name}`,
+)
 
 const moneyColumns = (value: (name: string) => string) =>
   Prisma.raw(MONEY.map((name) => `${value(`"${name}"`)} AS "${name}"`).join())
@@ -79,7 +84,7 @@ export function jobSharesSql(ctx: Context, projectId: string, { edges }: DayWind
       SELECT j.*, ${key} AS key, ${toDay(Prisma.sql`coalesce(j."completedAt", ${UNFINISHED_AT})`)} AS day
       FROM ${visible}
         AND (${isInWindow(Prisma.sql`j."completedAt"`)} OR j."completedAt" IS NULL AND ${isInWindow(UNFINISHED_AT)}))
-    SELECT day, key, status, ${Prisma.raw(RUN_FIGURES)}, ${moneyColumns((name) => `whole.${name} - coalesce(earlier.${name}, 0)`)}
+    SELECT day, key, status, ${Prisma.raw(TREND_FIGURES)}, ${moneyColumns((name) => `whole.${name} - coalesce(earlier.${name}, 0)`)}
     FROM (${ORIGINAL} UNION ALL ${RETRY} UNION ALL ${SPENDING_ONLY}) whole LEFT JOIN (
       SELECT "jobId", ${moneyColumns((name) => `sum(${name})`)} FROM "EarlierSpend" GROUP BY "jobId"
     ) earlier ON earlier."jobId" = whole.id

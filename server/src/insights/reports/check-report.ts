@@ -10,6 +10,7 @@ import { comparisonJson, comparisonTables, ITEM_COLUMNS, itemRow } from './compa
 import { mapPages, type ReportContent } from './document.ts'
 import { pagesOfItems, type ShownItem } from './item-pages.ts'
 import { formatJobTitle } from './job-report.ts'
+import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
 
 const SIDE_FIELDS = [
   'sequence',
@@ -45,7 +46,10 @@ export async function loadCheckReport(ctx: Context, check: RegressionCheck): Pro
         sentences: gate.reasons,
         facts: [
           ['Baseline', `${formatJobTitle(was)}, ${sides.before.id}${isImported(baseline) ? '' : noteRunner(baseline)}`],
-          ['Candidate', `${formatJobTitle(is)}, ${sides.after.id}${noteRunner(candidate)}`],
+          [
+            'Candidate',
+            `${formatJobTitle(is)}${formatPartSuffix(candidate)}, ${sides.after.id}${noteRunner(candidate)}`,
+          ],
         ],
         tables: [
           ...(await comparisonTables(ctx, comparison)),

@@ -32,6 +32,7 @@ import { loadVersion } from '../../versions/versions.ts'
 import { comparisonJson, comparisonTables, loadFirstRegressed, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
 import { mapPages, type ReportDocument, type ReportContent, type ReportTable } from './document.ts'
 import { runSheet } from './run-sheet.ts'
+import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
 
 /** In a report that must fit a pull request's comment. */
 const EXAMPLES = 20
@@ -165,7 +166,7 @@ export async function loadJobDocument(
   else if (regressed === 0 && (!comparison || outcome !== 'PASS')) tables.push(...(await loadFirstNotPassed(ctx, job)))
   const url = comparison ? `?against=${comparison.sides.before.id}` : ''
   return {
-    title: formatJobTitle(setup),
+    title: formatJobTitle(setup) + formatPartSuffix(job),
     state: outcome,
     sentences: [...reasons, formatRunnerNote(job) ?? []].flat(),
     facts,

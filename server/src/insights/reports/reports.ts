@@ -21,6 +21,7 @@ import { renderHtml } from './html.ts'
 import { loadJobDocument, loadJobReport, formatJobTitle } from './job-report.ts'
 import { renderJunit } from './junit.ts'
 import { renderMarkdownReport } from './markdown.ts'
+import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
 
 export const MEDIA_TYPES = {
   jsonl: 'application/x-ndjson',
@@ -70,7 +71,7 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
     return { owner, jobId: owner.candidateId, baselineId: owner.baselineId, title: owner.name, writers }
   }
   const job = await requireJob(ctx, id, 'VIEWER')
-  const title = formatJobTitle(await loadJobSetup(ctx, job))
+  const title = formatJobTitle(await loadJobSetup(ctx, job)) + formatPartSuffix(job)
   const writers: Writers = {
     jsonl: () => exportJsonLines(ctx, job),
     ...createWriters(ctx, () => loadJobReport(ctx, job)),

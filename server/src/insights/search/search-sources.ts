@@ -3,6 +3,7 @@ import { escapeLike } from '@broks-forge/sdk/text'
 import { Prisma, type ArtifactKind } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
+import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
 
 const regexLiteral = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
@@ -56,7 +57,7 @@ const ARTIFACT_DETAIL = sql`
 const LABEL_AND_MODEL = sql`version.content ->> 'label', j.pins #>> '{agent,model}'`
 
 const JOB_DETAIL = sql`
-  SELECT concat_ws(' · ', initcap(j.status::text), ${LABEL_AND_MODEL})
+  SELECT concat_ws(' · ', initcap(j.status::text), CASE WHEN NOT ${IS_NOT_PART} THEN 'Part' END, ${LABEL_AND_MODEL})
   FROM "EvaluationJob" j JOIN "Version" version ON version.id = j."agentVersionId" WHERE j.id = page.id`
 
 function jobs({ ctx, projectId, words }: Search) {

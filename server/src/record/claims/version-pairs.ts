@@ -11,6 +11,7 @@ import { describeTextLoss } from '../../platform/erased.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { MEASURED_VERSION, isActiveSql, isJobVisibleSql, agentOrPromptJobsSql, withoutIndex } from '../job-sql.ts'
+import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
 
 const { sql } = Prisma
 
@@ -24,7 +25,7 @@ interface VersionJob {
 
 /** A version's newest whole job on each dataset with each partner: those with a live partner first, then the newest. */
 const loadVersionJobs = defineLoader(async (ctx, versionIds: readonly string[]) => {
-  const whole = sql`AND ${withoutIndex(sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL`)} AND ${isJobVisibleSql(ctx)}`
+  const whole = sql`AND ${withoutIndex(HAS_ALL_RUNS)} AND ${isJobVisibleSql(ctx)}`
   const rows = await ctx.db.$queryRaw<VersionJob[]>`
     SELECT v.id AS "versionId", n.id, n."datasetId", n.beside FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", beside) j.id, j."completedAt", partner, tried,

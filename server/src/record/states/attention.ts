@@ -19,6 +19,7 @@ import {
 import { byWorstState, type Assessment, type State } from '../vocabulary.ts'
 import { loadArtifactsInUse, loadArtifactState, type ArtifactHead } from './states.ts'
 import { assessJob } from './job-state.ts'
+import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
 
 export interface Concern extends Assessment {
   /** The public id of what it is about. */
@@ -120,7 +121,8 @@ export async function loadRegressionsSince(ctx: Context, projectId: string, sinc
     ctx,
     Prisma.sql`
     SELECT ${ASSESSABLE_COLUMNS} FROM "EvaluationJob" j
-    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isJobVisibleInProjectSql(ctx, projectId)}
+    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${IS_NOT_PART}
+      AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isJobVisibleInProjectSql(ctx, projectId)}
     ORDER BY j."completedAt" DESC, j.id DESC`,
   )
   return jobs.filter(beganRegression).map(({ id }) => id)

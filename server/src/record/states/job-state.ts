@@ -11,6 +11,7 @@ import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
 import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import type { Assessment } from '../vocabulary.ts'
+import { isPart } from '../../evaluations/jobs/part.ts'
 
 export type AssessableJob = GatedJob & OutcomeCounts & Pick<EvaluationJob, 'stopCause'>
 
@@ -48,7 +49,7 @@ function findFailureReason(job: AssessableJob, findings: ReturnType<typeof compu
   return `The pass rate is ${formatPercent(passRate(job) ?? 0)} (${formatCount(job.passed)} of ${formatCount(countScoredRuns(job))}), which is under half.`
 }
 
-export function assessJob(job: AssessableJob): JobAssessment {
+function assessResults(job: AssessableJob): JobAssessment {
   const failed = (reason: string) => ({ state: 'FAILED', reason, stance: 'CONTRADICTS', isTroubled: true }) as const
   const hasErrors = job.errored > 0
   if (job.status === 'FAILED') return failed(job.stopReason ?? 'The job failed.')
@@ -82,6 +83,10 @@ export function assessJob(job: AssessableJob): JobAssessment {
   const blemished = `Its gate passed, but ${blemishes.join(' ')}`
   return { state: 'ATTENTION', reason: blemished, stance: 'SUPPORTS', isTroubled: hasErrors }
 }
+
+/** A part has a state of its own, and is no evidence for or against what it ran. */
+export const assessJob = (job: AssessableJob): JobAssessment =>
+  isPart(job) ? { ...assessResults(job), stance: 'INCONCLUSIVE' } : assessResults(job)
 
 /** As `assessJob` has it, without judging the gate where a call errored. */
 export const isTroubled = (job: AssessableJob) => job.errored > 0 || assessJob(job).isTroubled
