@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The `forge` program. Each command's code is loaded only when it runs, which keeps the small ones quick.
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
@@ -236,6 +235,12 @@ function reportError(error: unknown) {
 process.on('uncaughtException', (error) => process.exit(reportError(error)))
 process.stdout.on('error', () => {})
 
-await program.parseAsync().catch((error: unknown) => (exitCode = reportError(error)))
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))))
-process.exit(exitCode)
+async function main() {
+  await program.parseAsync().catch((error: unknown) => (exitCode = reportError(error)))
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+  )
+  process.exit(exitCode)
+}
+
+void main()

@@ -1,6 +1,5 @@
 // The package has types, but its `exports` do not name them.
 declare module 'cephes' {
-  export const compiled: Promise<void>
   export function bdtr(k: number, n: number, p: number): number
   export function erfc(x: number): number
   export function incbet(a: number, b: number, x: number): number

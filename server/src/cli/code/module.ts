@@ -53,7 +53,7 @@ export async function openModule({ role, module, concurrency, ...given }: Module
     if (!isFile(file)) throw badInput(`There is no file ${file}.`)
     if (!EXTENSIONS.includes(extension)) throw badInput(`A module's name must end in ${formatList(EXTENSIONS, 'or')}.`)
     if (extension === '.py') return [findPython(file, folder), '-u', packageFile('server', 'dist', 'python-host.py')]
-    return [process.execPath, packageFile('server', 'dist', 'javascript-host.js')]
+    return [process.execPath, packageFile('server', 'dist', 'javascript-host.mjs')]
   }
 
   const pool = createHostPool(module, concurrency, async (onChange) => {

@@ -1,4 +1,3 @@
-import v8 from 'node:v8'
 import { PrismaPg } from '@prisma/adapter-pg'
 import pg from 'pg'
 import type { Logger } from 'pino'
@@ -45,9 +44,6 @@ export const preferLz4 = (client: pg.ClientBase) =>
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
 
 export function createPrisma(pool: pg.Pool) {
-  // Prisma's query compiler is WebAssembly that runs about once a query shape. By default V8 spends a third of a
-  // start's CPU on optimizing it; with this budget it optimizes only what stays hot.
-  v8.setFlagsFromString('--wasm-tiering-budget=200000000')
   // Any other format captures a stack trace for every query.
   return new PrismaClient({
     adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
