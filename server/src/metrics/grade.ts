@@ -66,7 +66,7 @@ function narrowToTurn(sample: Sample, turn: number | undefined): Sample | null {
 }
 
 /** Adds what the key alone does not say of the check that gave the score. */
-const describeScore = ({ key, metric }: AppliedMetric, score: Score): Score => ({
+export const describeScore = ({ key, metric }: AppliedMetric, score: Score): Score => ({
   ...score,
   turn: key.turn,
   weight: key.metric || metric?.weight === 1 ? undefined : metric?.weight,

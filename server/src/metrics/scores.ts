@@ -16,6 +16,8 @@ export interface Score {
   /** Checks that share a label may differ. The weight is left out where it is 1, and the type where it is the key's. */
   weight?: number | undefined
   type?: MetricType | undefined
+  /** An earlier job's judge or scorer gave it. */
+  reused?: true | undefined
   /** It is no score: the run errored, and this partial key applies to its item. */
   errored?: true | undefined
 }
@@ -47,8 +49,8 @@ export const listScores = (profile: Profile, scores: Scores) =>
   listScoreKeys(profile).flatMap((key) => {
     const found = findScore(scores, key)
     if (!found || found.errored) return []
-    const { passed, score, detail = null, type = key.type, faultTurn } = found
-    return { metric: key.label, type, passed, score, detail, turn: key.turn, faultTurn }
+    const { passed, score, detail = null, type = key.type, faultTurn, reused } = found
+    return { metric: key.label, type, passed, score, detail, turn: key.turn, faultTurn, reused }
   })
 
 /** The partial keys that a run which errored counts against. */

@@ -124,7 +124,9 @@ test('a re-score adds only what its judges cost', async () => {
   const before = await totals(team)
   expect(before).toMatchObject({ runs: 4, costUsd: 1, judgeCostUsd: 0.06, spentUsd: 1.06 })
   await team.ended((await team.act('rescoreEvaluation', job.id)).id)
-  expect(await totals(team)).toEqual({ ...before, jobs: 2, judgeCostUsd: 0.12, spentUsd: 1.12 })
+  expect(await totals(team)).toEqual({ ...before, jobs: 2 })
+  await team.ended((await team.act('rescoreEvaluation', job.id, 'regrade: true')).id)
+  expect(await totals(team)).toEqual({ ...before, jobs: 3, judgeCostUsd: 0.12, spentUsd: 1.12 })
 })
 
 test('a retry adds only the calls that it made, even when its source is outside the window', async () => {

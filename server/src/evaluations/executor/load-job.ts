@@ -3,13 +3,12 @@ import type { Db } from '../../platform/database/database.ts'
 import { columnsSql, prepared } from '../../platform/database/prepared.ts'
 import type { Related } from './run/execute-run.ts'
 
-/** A job, and what its runs need of its versions and its source. */
+/** A job, and what its runs need of its versions. */
 export async function loadJobToRun(db: Db, id: string) {
-  const [{ datasetVersion, promptVersion, source, ...job }] = await db.$queryRaw<[EvaluationJob & Related]>(prepared`
+  const [{ datasetVersion, promptVersion, ...job }] = await db.$queryRaw<[EvaluationJob & Related]>(prepared`
     SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum)},
       (SELECT json_build_object('id', id, 'content', content) FROM "Version" WHERE id = j."datasetVersionId") AS "datasetVersion",
-      (SELECT json_build_object('id', id, 'content', content) FROM "Version" WHERE id = j."promptVersionId") AS "promptVersion",
-      (SELECT json_build_object('id', id, 'pins', pins) FROM "EvaluationJob" WHERE id = j."sourceId") AS source
+      (SELECT json_build_object('id', id, 'content', content) FROM "Version" WHERE id = j."promptVersionId") AS "promptVersion"
     FROM "EvaluationJob" j WHERE id = ${id}::uuid`)
-  return { job, related: { datasetVersion, promptVersion, source } }
+  return { job, related: { datasetVersion, promptVersion } }
 }

@@ -12,6 +12,7 @@ import { MAX_WINDOW_MS } from './calls/rate-limit-detector.ts'
 import { Lane } from './lanes/lane.ts'
 import { MemoryPool } from './lanes/reply-memory.ts'
 import { createRunExecutor } from './run/execute-run.ts'
+import { openSourceRuns } from './run/source-runs.ts'
 import { ActiveJob } from './active-job.ts'
 import { loadPartSequences } from '../jobs/part.ts'
 
@@ -62,7 +63,8 @@ export function startWorker(services: Services, options: WorkerOptions) {
     const order = { earlyStop: await openEarlyStop(services, job), sequences: await loadPartSequences(db, job) }
     const activeJob = new ActiveJob(services, job, related.datasetVersion, order, jobLimits)
     await activeJob.refresh()
-    return { activeJob, perform: createRunExecutor(activeJob, services, related) }
+    const source = await openSourceRuns(services, activeJob, related.datasetVersion)
+    return { activeJob, perform: createRunExecutor(activeJob, services, related, source) }
   }
 
   async function runLane(lease: Lease) {

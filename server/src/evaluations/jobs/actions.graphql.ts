@@ -32,6 +32,10 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
     spanWaitMs: t.int({ description: jobOptionsSchema.shape.spanWaitMs.description }),
     maxCostUsd: t.float({ description: jobOptionsSchema.shape.maxCostUsd.description }),
     model: t.string({ description: "Overrides the agent version's model." }),
+    reuse: t.id({
+      description:
+        "A job's id, or `last`. Its answers are taken where the request would be the same, and its grades where the metric and all that it read are too.",
+    }),
     gate: t.field({ type: GateInput }),
     part: t.field({ type: PartInput }),
     idempotencyKey: t.string({ description: 'The same key with the same inputs gives the job that it first started.' }),

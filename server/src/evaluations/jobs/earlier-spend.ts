@@ -8,7 +8,7 @@ import { parseSummary } from '../summaries/summary.ts'
 export async function recordSpendBeforeResume(db: Db, job: EvaluationJob) {
   // A job with nothing but errors starts over, and its summary then loses what they cost.
   const summary = job.errored < countFinishedRuns(job) ? parseSummary(job) : null
-  const agent = job.derivation === null ? summary : null
+  const agent = job.derivation === null ? summary : job.derivation === 'REUSE' ? summary?.reused?.own : null
   const judges = job.derivation === 'RETRY_ERRORS' ? null : summary
   await db.$executeRaw`
     INSERT INTO "EarlierSpend" ("jobId", resumes, "stoppedAt", "spentUsd", "costUsd", "judgeCostUsd",

@@ -2,9 +2,10 @@ import { storedAgentSchema } from '@broks-forge/sdk/schema/agent'
 import { storedProfileSchema } from '@broks-forge/sdk/schema/stored-profile'
 import * as z from 'zod'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { createJsonParser } from '../../platform/database/stored-json.ts'
+import { createJsonParser, keySchema } from '../../platform/database/stored-json.ts'
 import { providerPinSchema } from '../../providers/pin.ts'
 import type { Endpoint } from '../../versions/secrets.ts'
+import { OBSTACLES } from '../reuse/obstacles.ts'
 import { parseGateRules } from './stored-gate.ts'
 import { isPart } from './part.ts'
 
@@ -20,6 +21,12 @@ const pinsSchema = z.object({
   promptVariables: z.array(z.string()).optional(),
   /** Of a re-score that was given a dataset: the items that it took from there, and those whose request differed. */
   corrections: z.object({ taken: z.number(), kept: z.number() }).optional(),
+  /** Of a job that was asked to reuse: the job that this stood for, and why none of its answers could be taken. */
+  reuse: z.object({ jobId: z.string().optional(), obstacle: keySchema(OBSTACLES).optional() }).optional(),
+  /** It reuses answers, or is a retry or a re-score of a job that did. */
+  hasReusedAnswers: z.boolean().optional(),
+  /** It takes its source's grades where they still hold. */
+  keepsGrades: z.boolean().optional(),
   /** What kept the items' input from the agent. */
   unsentInput: z.string().optional(),
   /** Its items are conversations, and nothing in a request ties a turn to those before it. */

@@ -29,7 +29,7 @@ function parseJsonSettings(metric: Metric) {
   }
 }
 
-function fingerprintMetric(metric: Metric, more = {}) {
+export function fingerprintMetric(metric: Metric, more = {}) {
   return fingerprint({ ...metric, ...parseJsonSettings(metric), ...IGNORED, ...more })
 }
 
@@ -65,7 +65,7 @@ const haveSameJudges = (before: Profile, after: Profile) =>
     ),
   )
 
-const fingerprintSimulator = (simulator: NonNullable<Profile['simulator']>) =>
+export const fingerprintSimulator = (simulator: NonNullable<Profile['simulator']>) =>
   fingerprint({ ...simulator, ...IGNORED, parameters: parseJsonSetting(simulator.parameters) })
 
 export function findGradingMismatch(before: Profile, after: Profile): GradingMismatch | null {

@@ -5,12 +5,15 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
 import { findRunnerNeeds } from '../jobs/pins.ts'
 import { RUNNER_LEASE_MS } from '@broks-forge/sdk/runner'
+import { copiesInPlace } from '../reuse/lineage.ts'
 
 export const hashRunnerToken = (token = '') => createHash('sha256').update(token).digest('hex')
 
 function suggestCommand({ id, resumes, sourceId, derivation }: EvaluationJob) {
   if (resumes > 0) return `forge resume evaluation:${id}`
-  return sourceId ? `forge ${derivation === 'RESCORE' ? 'rescore' : 'retry'} evaluation:${sourceId}` : 'forge eval'
+  return copiesInPlace({ derivation })
+    ? `forge ${derivation === 'RESCORE' ? 'rescore' : 'retry'} evaluation:${sourceId}`
+    : 'forge eval'
 }
 
 /** Call it in the transaction that starts or resumes the job. It refuses a client that cannot run what the job needs. */

@@ -42,6 +42,7 @@ const FIELDS = [
   'simulatorCostUsd',
   'toolCalls',
   'transcript',
+  'reusedFrom',
   'columns',
 ] as const
 const HASHES = ['identity', 'rest', 'answer'] as const
@@ -76,6 +77,7 @@ function createRunWriter(job: EvaluationJob) {
     `,"judgeCostUsd":${toNumber(run.judgeCostUsd)}${identity},"toolCalls":${run.toolCalls ?? 'null'}` +
     (run.simulatorCostUsd === null ? '' : `,"simulatorCostUsd":${toNumber(run.simulatorCostUsd)}`) +
     (run.transcript === null ? '' : `,"transcript":${run.transcript}`) +
+    (run.reusedFrom === null ? '' : `,"reusedFrom":"run:${run.reusedFrom}"`) +
     `${mark},"columns":${run.columns ?? '{}'}}`
 }
 

@@ -57,6 +57,10 @@ export const Result = builder.objectRef<ListedScore>('Result').implement({
     passed: t.exposeBoolean('passed', { nullable: true, description: 'Null when it could not be computed.' }),
     score: t.exposeFloat('score', { nullable: true, description: 'From 0 to 1, where 1 is good.' }),
     detail: t.exposeString('detail', { nullable: true }),
+    reused: t.boolean({
+      description: "An earlier job's judge or scorer gave it, and none was asked again.",
+      resolve: ({ reused = false }) => reused,
+    }),
   }),
 })
 
@@ -149,7 +153,7 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
       }),
       traceId: t.string({
         description: 'As sent in `traceparent`.',
-        resolve: (run) => toUuidOfRunRow(run).replaceAll('-', ''),
+        resolve: (run) => (run.reusedFrom ?? toUuidOfRunRow(run)).replaceAll('-', ''),
       }),
       completedAt: t.expose('completedAt', { type: 'DateTime' }),
     }

@@ -30,7 +30,7 @@ const previewSql = (column: LongText) => Prisma.raw(`substr(r."${column}", 1, ${
 
 const COLUMNS = Prisma.sql`r."jobId", r.sequence, r.trial, r.outcome, r."latencyMs", r."firstTokenMs", r."inputTokens",
   r."outputTokens", r."cachedTokens", r."reasoningTokens", r."costUsd", r."judgeCostUsd", r."simulatorCostUsd",
-  r.ending, r."httpStatus", r.attempts,
+  r.ending, r."reusedFrom", r."httpStatus", r.attempts,
   r."failedAttempts", r."finishReason", r.error, r."errorClass", r.scores, r."completedAt",
   ${previewSql('prompt')}, ${previewSql('output')}, ${previewSql('reasoning')}, ${previewSql('toolCalls')}`
 

@@ -8,14 +8,14 @@ const { sql } = Prisma
 /**
  * Adds each run's `outcome` and `errorClass` to `rows`, which are read for each job `o` and have a `sequence` and a
  * `trial`. Rows of unwritten runs are left out. As in `loadSpans`, a copied run has the trace of the call that gave its
- * answer: an earlier job's, unless that errored and was retried.
+ * answer: an earlier job's, unless that errored and was retried. A reused run's spans are left to the job that made it.
  */
 const withRuns = (jobId: Prisma.Sql, rows: Prisma.Sql) => sql`
   WITH RECURSIVE origins AS (
     SELECT id, "projectId", false AS retried FROM "EvaluationJob" WHERE id = ${jobId}
     UNION ALL
     SELECT j."sourceId", j."projectId", retried OR j.derivation = 'RETRY_ERRORS'
-    FROM origins o JOIN "EvaluationJob" j ON j.id = o.id WHERE j."sourceId" IS NOT NULL
+    FROM origins o JOIN "EvaluationJob" j ON j.id = o.id WHERE j.derivation IN ('RESCORE', 'RETRY_ERRORS')
   )
   SELECT s.*, r.outcome, r."errorClass" FROM origins o, LATERAL (${rows} ${FENCE}) s,
     LATERAL (SELECT outcome, "errorClass" FROM "Run" WHERE "jobId" = ${jobId} AND sequence = s.sequence AND trial = s.trial LIMIT 1) r

@@ -24,25 +24,33 @@ export interface RunTrace extends TraceKey {
   idleMs: number
 }
 
-/** In the order of `runs`. One that a re-score or a retry copied has the trace of the call that gave its answer. */
-export async function loadRunTraces(db: Db, runs: readonly RunKey[]): Promise<(RunTrace | undefined)[]> {
+export type TracedRun = RunKey & { reusedFrom?: string | null | undefined }
+
+/** In the order of `runs`. One that was copied or reused has the trace of the call that gave its answer. */
+export async function loadRunTraces(db: Db, runs: readonly TracedRun[]): Promise<(RunTrace | undefined)[]> {
   const keys = new Map(
-    runs.map(({ jobId, sequence, trial }) => [formatKey({ jobId, sequence, trial }), { jobId, sequence, trial }]),
+    runs.map(({ jobId, sequence, trial, reusedFrom }) => [
+      formatKey({ jobId, sequence, trial }),
+      { jobId, sequence, trial, reusedFrom },
+    ]),
   )
   const traces = await db.$queryRaw<(RunKey & RunTrace)[]>`
     WITH RECURSIVE origins AS (
-      SELECT "jobId", sequence, trial, "jobId" AS origin, 0 AS steps
-      FROM json_to_recordset(${JSON.stringify([...keys.values()])}::json) AS k("jobId" uuid, sequence int, trial int)
+      SELECT "jobId", sequence, trial, "reusedFrom", "jobId" AS origin, 0 AS steps
+      FROM json_to_recordset(${JSON.stringify([...keys.values()])}::json)
+        AS k("jobId" uuid, sequence int, trial int, "reusedFrom" uuid)
       UNION ALL
-      SELECT o."jobId", o.sequence, o.trial, j."sourceId", steps + 1 FROM origins o JOIN "EvaluationJob" j ON j.id = o.origin
-      WHERE j.derivation = 'RESCORE' OR (
-        SELECT ${isCopiedSql} FROM "Run" r WHERE r."jobId" = j."sourceId" AND r.sequence = o.sequence AND r.trial = o.trial)
+      SELECT o."jobId", o.sequence, o.trial, NULL, j."sourceId", steps + 1 FROM origins o JOIN "EvaluationJob" j ON j.id = o.origin
+      WHERE o."reusedFrom" IS NULL AND (j.derivation = 'RESCORE' OR j.derivation = 'RETRY_ERRORS' AND (
+        SELECT ${isCopiedSql} FROM "Run" r WHERE r."jobId" = j."sourceId" AND r.sequence = o.sequence AND r.trial = o.trial))
     ), called AS (
       SELECT DISTINCT ON ("jobId", sequence, trial) * FROM origins ORDER BY "jobId", sequence, trial, steps DESC
     )
     SELECT c."jobId", c.sequence, c.trial, t.*, s.* FROM called c, LATERAL (
       SELECT "projectId", id, "hasLostSpans" FROM "Trace"
-      WHERE "jobId" = c.origin AND sequence = c.sequence AND trial = c.trial ${FENCE}
+      WHERE c."reusedFrom" IS NULL AND "jobId" = c.origin AND sequence = c.sequence AND trial = c.trial
+      UNION ALL SELECT "projectId", id, "hasLostSpans" FROM "Trace"
+      WHERE "projectId" = (SELECT "projectId" FROM "EvaluationJob" WHERE id = c."jobId") AND id = c."reusedFrom" ${FENCE}
     ) t, LATERAL (
       SELECT count(*)::int AS "spanCount", coalesce(sum(size), 0)::float8 AS size,
         coalesce(extract(epoch FROM now() - max("createdAt")) * 1000, 0)::float8 AS "idleMs"

@@ -11,6 +11,7 @@ import { loadJob } from '../jobs/jobs.ts'
 const Derivation = describedEnum('Derivation', 'What a job did with the runs of its source.', {
   RETRY_ERRORS: 'It called the agent again for the errored runs, and copied the others.',
   RESCORE: 'It graded the stored outputs again, without calling the agent.',
+  REUSE: 'It took the answers to the requests that were the same, and called the agent for the rest.',
 })
 
 builder.prismaObjectFields(EvaluationJob, (t) => ({
@@ -47,6 +48,10 @@ builder.mutationFields((t) => {
           type: NamedDataset,
           description:
             'Corrected items. Each is graded in place of the same item of the job, if its request is unchanged.',
+        }),
+        regrade: t.arg.boolean({
+          description:
+            'Asks every judge and scorer again. Otherwise a grade is kept if its metric and all that it read are the same.',
         }),
         providers: t.arg({ type: [ProviderInput] }),
         gate: t.arg({ type: GateInput, description: "The source's own by default." }),

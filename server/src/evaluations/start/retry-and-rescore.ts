@@ -25,6 +25,7 @@ const deriveOptions = evaluateSchema.pick({ profile: true, providers: true, idem
   profileVersionId: z.string().optional(),
   dataset: evaluateSchema.shape.dataset.optional(),
   gate: gateSchema.optional(),
+  regrade: z.boolean().optional(),
 })
 
 const loadJobVersions = (ctx: Context, job: EvaluationJob) =>
@@ -39,14 +40,16 @@ async function resolveRescorePins(
   ctx: Context,
   source: EvaluationJob,
   subjects: JobVersions,
-  corrections: Pins['corrections'],
+  own: Pick<Pins, 'corrections' | 'keepsGrades'>,
 ) {
-  const { agent, providers, promptVariables, readingRules, unsentInput, lacksHistory, profile } = parsePins(source)
+  const { agent, providers, promptVariables, readingRules, unsentInput, lacksHistory, hasReusedAnswers, profile } =
+    parsePins(source)
   const grading = await pinProfile(ctx, subjects, profile)
   return addDroppedParameters({
     agent,
     promptVariables,
-    corrections,
+    ...own,
+    hasReusedAnswers,
     readingRules,
     unsentInput,
     lacksHistory,
@@ -56,7 +59,7 @@ async function resolveRescorePins(
 }
 
 async function requireRetryPins(ctx: Context, source: EvaluationJob) {
-  const pins = parsePins(source)
+  const { reuse, keepsGrades, ...pins } = parsePins(source)
   for (const { id } of Object.values(pins.providers ?? {}))
     requireEnabledProvider(await requireProvider(ctx, source.projectId, `provider:${id}`))
   return pins
@@ -68,7 +71,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
   const job = await inImportTransaction(request, imports, async (ctx) => {
     const source = await requireJob(ctx, id, 'MEMBER')
     requireTexts(source, 'be retried or re-scored')
-    const { profileVersionId, profile, providers, dataset, ...given } = validate(deriveOptions, input)
+    const { profileVersionId, profile, providers, dataset, regrade, ...given } = validate(deriveOptions, input)
     const subjects = await loadJobVersions(ctx, source)
     const project = await requireProject(ctx, `project:${source.projectId}`, 'MEMBER')
     subjects.providers = await ensureProviders(ctx, project, providers)
@@ -107,7 +110,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
     }
     const pins =
       derivation === 'RESCORE'
-        ? await resolveRescorePins(ctx, source, subjects, corrections)
+        ? await resolveRescorePins(ctx, source, subjects, { corrections, keepsGrades: !regrade || undefined })
         : await requireRetryPins(ctx, source)
     return createJob(ctx, subjects, options, {
       sourceId: source.id,

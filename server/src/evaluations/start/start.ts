@@ -21,6 +21,7 @@ import { lockAndRequireTexts, lockTexts } from '../jobs/job-texts.ts'
 import { auditJob, visibleJobs } from '../jobs/jobs.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { queueJob } from '../jobs/queue-job.ts'
+import { planReuse, storeReusePlan, toReuseColumns } from '../reuse/plan-reuse.ts'
 import { assignRunner } from '../runner/assign-runner.ts'
 import { planTrials } from './plan-trials.ts'
 import { resolveGate } from './resolve-gate.ts'
@@ -31,6 +32,7 @@ import { copyPart, fitGateToPart, resolvePart, toPartColumns } from './resolve-p
 export const startOptions = jobOptionsSchema.extend({
   model: text(200).trim().min(1).optional(),
   part: partSchema.optional(),
+  reuse: text(200).trim().min(1).optional(),
   idempotencyKey: text(200).min(1).optional(),
 })
 
@@ -64,14 +66,19 @@ export async function createJob(
 ): Promise<StartedJob> {
   const { agent, dataset, prompt, profile } = subjects
   const { organizationId, projectId } = agent.artifact
-  const { model, autoTrials, part: wanted, ...settings } = options
+  const { model, reuse, autoTrials, part: wanted, ...settings } = options
   const versionIds = {
     agentVersionId: agent.id,
     datasetVersionId: dataset.id,
     promptVersionId: prompt?.id,
     profileVersionId: profile?.id,
   }
-  const requestHash = fingerprint([versionIds, options, ...(derived ? [derived.sourceId, derived.derivation] : [])])
+  const source = derived && [
+    derived.sourceId,
+    derived.derivation,
+    ...(derived.pins.keepsGrades ? ['keeps grades'] : []),
+  ]
+  const requestHash = fingerprint([versionIds, options, ...(source ?? [])])
   const earlier =
     options.idempotencyKey && (await findIdempotentJob(ctx, projectId, options.idempotencyKey, requestHash))
   if (earlier) return earlier
@@ -93,6 +100,8 @@ export async function createJob(
 
   const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))
   const gate = await resolveGate(ctx, subjects, pins, fitGateToPart(options.gate, part), model)
+  const runs = { trials: plan.maxTrials ?? plan.trials, sequences: part?.sequences }
+  const reusing = reuse && (await planReuse(ctx, subjects, pins, { reuse, ...runs }))
   const id = newParentUuid()
   const job = await ctx.db.evaluationJob.create({
     data: {
@@ -106,7 +115,7 @@ export async function createJob(
       ...derived,
       ...gate,
       modelOverride: model,
-      pins,
+      ...(reusing ? toReuseColumns(reusing, pins) : { pins }),
       ...plan,
       ...toPartColumns(part),
       requestHash,
@@ -115,6 +124,7 @@ export async function createJob(
     },
   })
   const tickets = await createLanes(ctx.db, job)
+  if (reusing) await storeReusePlan(ctx.db, id, reusing)
   await assignRunner(ctx, job)
   await copySecretsToJob(ctx, job, subjects.providers)
   await auditJob(ctx, 'started', job, agent)

@@ -16,6 +16,7 @@ import { loadGateSides } from '../pairing/gate-sides.ts'
 import { countMustPass, mustPassCountsSchema } from './must-pass.ts'
 import { computePairedCounts, pairedCountsSchema } from '../pairing/pairing.ts'
 import { parsePins } from '../jobs/pins.ts'
+import { reusedCountsSchema, reusedCountsSql } from '../reuse/reused-counts.ts'
 import { countFinishedRuns } from './rates.ts'
 import { parseGateRules } from '../jobs/stored-gate.ts'
 
@@ -73,6 +74,7 @@ const summarySchema = z.object({
   /** Against the gate's baseline, once the job is complete. */
   paired: pairedCountsSchema.optional(),
   mustPass: mustPassCountsSchema.optional(),
+  reused: reusedCountsSchema.optional(),
   drop: dropSchema.optional(),
   ofKnownFailures: z.boolean().optional(),
   /** The agent is code, whose calls may block each other. */
@@ -142,16 +144,17 @@ function summaryQuery(job: CountedJob) {
       SELECT "errorClass", count(*) FROM ${runs} AND outcome = 'ERRORED' GROUP BY 1 ORDER BY 2 DESC, 1
     ), attempts AS (
       SELECT target, provider, cause, sum(a.attempts) AS attempts, count(*) AS runs
-      FROM (SELECT "failedAttempts" FROM ${runs} AND "failedAttempts" IS NOT NULL) r,
+      FROM (SELECT "failedAttempts", "reusedFrom" FROM ${runs} AND "failedAttempts" IS NOT NULL) r,
         jsonb_to_recordset("failedAttempts") AS a(target text, provider text, cause text, attempts int)
+      WHERE "reusedFrom" IS NULL OR target <> 'AGENT'
       GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3
     ), items AS (
       SELECT count(*) FILTER (WHERE outcome = 'PASSED') AS passes, count(*) FILTER (WHERE outcome <> 'UNSCORED') AS scored,
         bool_or(outcome IN ('FAILED', 'ERRORED')) AS missed, ${IS_FLAKY} AS flaky
       FROM ${runs} AND ${job.trials > 1} GROUP BY sequence
     )
-    SELECT to_jsonb(totals) - 'retried' - 'conversations' || to_jsonb(paid) || jsonb_build_object(
-      'failedAttempts', CASE WHEN retried > 0 THEN (SELECT json_agg(attempts.*) FROM attempts) ELSE '[]' END,
+    SELECT to_jsonb(totals) - 'retried' - 'conversations' || to_jsonb(paid) || ${reusedCountsSql(job)} || jsonb_build_object(
+      'failedAttempts', CASE WHEN retried > 0 THEN (SELECT coalesce(json_agg(attempts.*), '[]') FROM attempts) ELSE '[]' END,
       'endings', CASE WHEN conversations > 0 THEN (SELECT json_object_agg(ending, count) FROM (
         SELECT ending, count(*) FROM ${runs} AND ending IS NOT NULL
           AND (ending <> 'SIMULATOR_FAILED' OR outcome = 'UNSCORED') GROUP BY 1) endings) END,

@@ -4,19 +4,27 @@ import type { Context } from '../../platform/context.ts'
 import { visibleArtifactsSql } from '../../versions/visible-sql.ts'
 import type { DayWindow } from './day-window.ts'
 
-const summaryAs = (alias: string, job: string) =>
-  Prisma.raw(`jsonb_to_record(${job}.summary) AS ${alias}(
+const summaryAs = (alias: string, summary: string) =>
+  Prisma.raw(`jsonb_to_record(${summary}) AS ${alias}(
     passed int, failed int, errored int, unscored int, "scoredItems" int, "latencyMs" jsonb, "runsWithLatency" int,
     "runsWithTokens" int, "inputTokens" int8, "outputTokens" int8,
     "runsWithCost" int, "costUsd" numeric, "judgeCostUsd" numeric, "simulatorCostUsd" numeric, endings jsonb)`)
 
-/** A job that made all its calls. While it runs it has no summary, and these are null. */
-const ORIGINAL = Prisma.sql`
+/** While a job runs it has no summary, and these are null. */
+const ownCallsSql = (summary: string, condition: string) => Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
     coalesce(s."runsWithLatency", s.passed + s.failed + s.unscored) AS "runsWithLatency",
     (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
     s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd", s."simulatorCostUsd"
-  FROM jobs j, ${summaryAs('s', 'j')} WHERE j.derivation IS NULL`
+  FROM jobs j, ${summaryAs('s', summary)} WHERE ${Prisma.raw(condition)}`
+
+const ORIGINAL = ownCallsSql('j.summary', 'j.derivation IS NULL')
+
+/** Without the answers that it reused. Every judge's cost in its summary is its own. */
+const REUSING = ownCallsSql(
+  `(j.summary #> '{reused,own}') || jsonb_build_object('judgeCostUsd', j.summary -> 'judgeCostUsd')`,
+  `j."sourceId" IS NOT NULL AND j.derivation = 'REUSE'`,
+)
 
 const IS_WHOLE_RETRY = Prisma.sql`j.derivation = 'RETRY_ERRORS' AND j.status = 'COMPLETED'`
 
@@ -35,7 +43,7 @@ const RETRY = Prisma.sql`
     own."runsWithCost", CASE WHEN own."runsWithCost" > 0 THEN greatest(j."spentUsd" - own."judgeCostUsd" - own."simulatorCostUsd", 0) END,
     nullif(own."judgeCostUsd", 0), nullif(own."simulatorCostUsd", 0)
   FROM jobs j JOIN "EvaluationJob" source ON source.id = j."sourceId",
-    ${summaryAs('s', 'j')}, ${summaryAs('o', 'source')},
+    ${summaryAs('s', 'j.summary')}, ${summaryAs('o', 'source.summary')},
     LATERAL (SELECT o.passed + o.failed + unscored AS runs, unscored
       FROM (SELECT o.unscored - coalesce((o.endings ->> 'SIMULATOR_FAILED')::int, 0) AS unscored) kept) copied,
     LATERAL (SELECT
@@ -50,7 +58,7 @@ const RETRY = Prisma.sql`
 const SPENDING_ONLY = Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     CASE WHEN j.derivation = 'RESCORE' THEN (j.summary ->> 'judgeCostUsd')::numeric END, NULL
-  FROM jobs j WHERE j."sourceId" IS NOT NULL AND NOT (${IS_WHOLE_RETRY})`
+  FROM jobs j WHERE j."sourceId" IS NOT NULL AND j.derivation <> 'REUSE' AND NOT (${IS_WHOLE_RETRY})`
 
 const MONEY = ['spentUsd', 'costUsd', 'judgeCostUsd', 'simulatorCostUsd', 'runsWithCost']
 const RUN_FIGURES =
@@ -85,7 +93,7 @@ export function jobSharesSql(ctx: Context, projectId: string, { edges }: DayWind
       FROM ${visible}
         AND (${isInWindow(Prisma.sql`j."completedAt"`)} OR j."completedAt" IS NULL AND ${isInWindow(UNFINISHED_AT)}))
     SELECT day, key, status, ${Prisma.raw(TREND_FIGURES)}, ${moneyColumns((name) => `whole.${name} - coalesce(earlier.${name}, 0)`)}
-    FROM (${ORIGINAL} UNION ALL ${RETRY} UNION ALL ${SPENDING_ONLY}) whole LEFT JOIN (
+    FROM (${ORIGINAL} UNION ALL ${REUSING} UNION ALL ${RETRY} UNION ALL ${SPENDING_ONLY}) whole LEFT JOIN (
       SELECT "jobId", ${moneyColumns((name) => `sum(${name})`)} FROM "EarlierSpend" GROUP BY "jobId"
     ) earlier ON earlier."jobId" = whole.id
     UNION ALL

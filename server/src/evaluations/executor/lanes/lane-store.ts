@@ -88,6 +88,7 @@ const RUN_COLUMNS = Object.entries({
   scores: 'jsonb',
   transcript: 'text',
   ending: 'text',
+  reusedFrom: 'uuid',
 })
 
 const RUN_NAMES = RUN_COLUMNS.map(([name]) => `"${name}"`).join(', ')

@@ -11,7 +11,15 @@ export interface FinishedRun
   extends
     Maybe<keyof Usage | 'firstTokenMs' | 'httpStatus' | 'judgeCostUsd' | 'simulatorCostUsd', number>,
     Maybe<
-      'prompt' | 'output' | 'reasoning' | 'toolCalls' | 'transcript' | 'ending' | 'finishReason' | 'error',
+      | 'prompt'
+      | 'output'
+      | 'reasoning'
+      | 'toolCalls'
+      | 'transcript'
+      | 'ending'
+      | 'finishReason'
+      | 'error'
+      | 'reusedFrom',
       string
     > {
   sequence: number

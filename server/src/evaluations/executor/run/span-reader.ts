@@ -23,17 +23,19 @@ export function createSpanReader(services: Services, activeJob: ActiveJob) {
     const hasMixedAttempts =
       !given.conversation && !given.parentSpanId && run.failedAttempts?.some(({ target }) => target === 'AGENT')
     const read = (trace: TraceState) => fillTranscript(given, needs, { ...trace, hasMixedAttempts })
+    const { completedAt, reusedFrom } = run
+    const isCopy = completedAt !== undefined
     function wait() {
-      const ageMs = run.completedAt ? Math.max(0, Date.now() - Date.parse(run.completedAt)) : 0
-      // A re-score has paid for nothing yet.
-      if (job.derivation !== 'RESCORE') {
+      const ageMs = isCopy ? Math.max(0, Date.now() - Date.parse(completedAt)) : 0
+      // Nothing has been paid for a copy yet.
+      if (!isCopy) {
         run.awaitsSpans = true
         work.ungraded = task.recordAttempts(run)
         control.storeAnswer(work)
       }
-      return control.lendSlot(waiter.wait({ sequence, trial, ageMs }, read, control.windDown))
+      return control.lendSlot(waiter.wait({ sequence, trial, reusedFrom, isCopy, ageMs }, read, control.windDown))
     }
-    const { transcript } = waiter.isUntraced ? read(NO_TRACE) : await wait()
+    const { transcript } = !isCopy && waiter.isUntraced ? read(NO_TRACE) : await wait()
     Object.assign(run, toTranscriptColumns(credentials.redact, transcript), { awaitsSpans: undefined })
     return transcript
   }

@@ -4,7 +4,7 @@ import { DEFAULT_SPAN_WAIT_MS } from '@broks-forge/sdk/schema/job'
 import type { Services } from '../../../platform/context.ts'
 import { NO_TRACE, type TraceState } from '../../../traces/fill-transcript.ts'
 import { loadTraceSpans } from '../../../traces/store.ts'
-import { loadRunTraces, type RunTrace } from '../../spans/run-spans.ts'
+import { loadRunTraces, type RunTrace, type TracedRun } from '../../spans/run-spans.ts'
 import type { ActiveJob } from '../active-job.ts'
 import { RunAbandoned } from '../lanes/claimed-run.ts'
 
@@ -17,9 +17,12 @@ const BATCH_SHARE = 0.6
 /** Spans are read in groups of about this many characters. */
 const GROUP_SIZE = 4_000_000
 
-interface Waiting {
-  sequence: number
-  trial: number
+interface AnsweredRun extends Omit<TracedRun, 'jobId'> {
+  /** Its call was an earlier job's, under which its spans are. */
+  isCopy: boolean
+}
+
+interface Waiting extends AnsweredRun {
   answeredAt: number
   /** How many spans it had when it was last read. */
   spanCount: number
@@ -93,7 +96,7 @@ export class SpanWaiter {
 
   /** Gives what `read` makes of the run's trace, once that is final or the time is up. */
   wait<Result extends { isFinal: boolean }>(
-    { sequence, trial, ageMs }: { sequence: number; trial: number; ageMs: number },
+    { ageMs, ...run }: AnsweredRun & { ageMs: number },
     read: (trace: TraceState) => Result,
     signal: AbortSignal,
   ) {
@@ -104,8 +107,7 @@ export class SpanWaiter {
         signal.removeEventListener('abort', abandon)
       }
       const waiting: Waiting = {
-        sequence,
-        trial,
+        ...run,
         // However old the answer, spans that have only just come get their time to go quiet.
         answeredAt: performance.now() - Math.min(ageMs, this.#waitMs),
         spanCount: 0,
@@ -147,12 +149,11 @@ export class SpanWaiter {
     const settleMs = Math.min(BATCH_MS, this.#waitMs * BATCH_SHARE)
     const due = [...this.#waiting].filter(({ answeredAt }) => now - answeredAt >= settleMs)
     if (due.length === 0) return
-    const keys = due.map(({ sequence, trial }) => ({ jobId: job.id, sequence, trial }))
+    const keys = due.map((run) => ({ ...run, jobId: job.id }))
     const traces = await loadRunTraces(this.#services.db, keys)
     const isOverdue = ({ answeredAt }: Waiting, graceMs = 0) => now - answeredAt >= this.#waitMs + graceMs
     const unanswered = due.filter((waiting, index) => !traces[index] && isOverdue(waiting))
-    // A re-score's spans are under another job, and it waits for none that is long due.
-    if (unanswered.length > 0 && job.derivation !== 'RESCORE') await this.#checkTraced()
+    if (unanswered.some(({ isCopy }) => !isCopy)) await this.#checkTraced()
     for (const waiting of unanswered) waiting.offer(NO_TRACE, true)
 
     let group: { waiting: Waiting; trace: RunTrace }[] = []
