@@ -43,10 +43,11 @@ export const RETRY_ERRORS = graphql(
 
 export const RESCORE = graphql(`mutation (
   $id: ID!, $profile: NamedProfileVersionInput, $dataset: NamedDatasetVersionInput, $providers: [ProviderInput!],
-  $gate: GateInput, $key: String
+  $gate: GateInput, $slices: [String!], $key: String
 ) {
   job: rescoreEvaluation(
-    id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, idempotencyKey: $key
+    id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, slices: $slices,
+    idempotencyKey: $key
   ) { id replacedSecrets }
 }`)
 
@@ -122,6 +123,9 @@ export const REPORT = graphql(
       metrics { label type passed failed errored unscored notApplicable passRate passRateRange { low high } passRateInterval { low high } meanScore }
       errors { errorClass count } failedAttempts { target cause attempts runs }
       trials { passedEveryTrial passedEveryTrialRate flakyItems passHatK passAtK }
+      slices { column values(first: 100) { totalCount nodes {
+        value items notRun total passed failed errored unscored passRate passRateRange { low high } passRateInterval { low high }
+      } } }
     }
     comparison { ...ComparisonFields }
     gate { outcome reasons }

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { share, text } from './validation.ts'
+import { whereSchema } from './where.ts'
 
 export const DEFAULT_MARGIN = 0.05
 export const DEFAULT_TOLERANCE = 0.1
@@ -29,6 +30,10 @@ export const comparisonRulesSchema = z.strictObject({
 
 export type ComparisonRules = z.output<typeof comparisonRulesSchema>
 
+const sliceFloorSchema = z.strictObject({ where: whereSchema, minPassRate: share })
+
+export type SliceFloor = z.output<typeof sliceFloorSchema>
+
 export const gateSchema = z.strictObject({
   minPassRate: share.optional().describe('The floor, from 0 to 1. With no floor and no baseline, every run must pass.'),
   baseline: text(4000)
@@ -47,12 +52,24 @@ export const gateSchema = z.strictObject({
     .max(50)
     .optional()
     .describe('Floors for single metrics, each named by its label.'),
+  sliceFloors: z
+    .array(sliceFloorSchema)
+    .max(50)
+    .optional()
+    .describe('Floors for the items with some values in their columns. Each must match an item.'),
   maxP95LatencyMs: ceilingField('the 95th percentile of latency'),
   maxMeanCostUsd: ceilingField('the mean cost of a run'),
   maxMeanTokens: ceilingField('the mean of input and output tokens in a run'),
 })
 
 export type GateRules = z.output<typeof gateSchema>
+
+export const slicesSchema = z
+  .array(text(200).min(1))
+  .max(10)
+  .refine((columns) => new Set(columns).size === columns.length, 'must not name a column twice')
+  .optional()
+  .describe("Columns. The job's summaries and reports give the pass rate by the values of each.")
 
 export const jobOptionsSchema = z.object({
   concurrency: z.int().min(1).max(1024).default(16).describe('The most calls in flight at once, over all workers.'),
@@ -77,5 +94,6 @@ export const jobOptionsSchema = z.object({
     .positive()
     .optional()
     .describe('Stops the job once the known cost of its agent and judges reaches this.'),
+  slices: slicesSchema,
   gate: gateSchema.prefault({}),
 })

@@ -137,6 +137,11 @@ program
       "jsonl by default, or json where there is none. A job's json serves as a baseline",
     ).choices(['jsonl', 'json', 'csv', 'yaml', 'html', 'junit', 'markdown']),
   )
+  .option(
+    '--slice <column>',
+    "give a job's pass rate by this column, in place of its slices. May be repeated",
+    (column, earlier: string[] = []) => [...earlier, column],
+  )
   .action(run(async () => (await import('./commands/jobs.ts')).exportCommand))
 
 program

@@ -53,13 +53,17 @@ async function dropUnfinishedWork(db: Db, jobs: string[]) {
 async function scrubJobs(db: Db, { jobs, artifacts }: ErasureScope) {
   const slices = sql`(SELECT coalesce(jsonb_agg(slice || jsonb_build_object('column', ${ERASED}::text, 'value', ${ERASED}::text)), '[]')
     FROM jsonb_array_elements(summary #> '{drop,slices}') slice)`
+  const sliceFloors = sql`(
+    SELECT coalesce(jsonb_agg(floor || jsonb_build_object('where', jsonb_build_object(${ERASED}::text, ${ERASED}::text)) ORDER BY place), '[]')
+    FROM jsonb_array_elements(gate -> 'sliceFloors') WITH ORDINALITY floors(floor, place))`
   const losesAgent = sql`"agentId" = ANY (${artifacts}::uuid[])`
   const agent = erasedAgentSql(sql`(SELECT number FROM "Version" WHERE id = "agentVersionId")`)
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET "erasedAt" = coalesce("erasedAt", now()), "idempotencyKey" = NULL,
       "stopReason" = CASE WHEN "stopReason" IS NOT NULL THEN 'Why it stopped was erased.' END,
       "modelOverride" = CASE WHEN ${losesAgent} THEN ${replaceTextSql('modelOverride')} ELSE "modelOverride" END,
-      gate = jsonb_set(gate, '{mustPass}', to_jsonb(${ERASED}::text), false),
+      gate = jsonb_set(jsonb_set(gate, '{mustPass}', to_jsonb(${ERASED}::text), false), '{sliceFloors}', ${sliceFloors}, false),
+      slices = '{}',
       part = part - 'where',
       summary = jsonb_set(summary, '{drop,slices}', ${slices}, false),
       pins = CASE WHEN ${losesAgent} THEN pins - 'droppedParameters' || jsonb_build_object('agent', ${agent}) ELSE pins END

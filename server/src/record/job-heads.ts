@@ -38,6 +38,6 @@ export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR j.failed 
 export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`
 
 export const MAY_BE_TROUBLED = sql`(j.errored > 0 OR j.status = 'FAILED' OR j.gate -> 'metricFloors' IS NOT NULL
-  OR ${HAS_A_DROP}
+  OR j.gate -> 'sliceFloors' IS NOT NULL OR ${HAS_A_DROP}
   OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${DEFAULT_MIN_PASS_RATE}::float8) AND j.failed > 0
   OR ${MAY_HAVE_REGRESSED})`

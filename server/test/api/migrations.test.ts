@@ -40,6 +40,7 @@ const LANDED = {
   '20270124000000_rounds': '7073a58a989e1319',
   '20270124100000_reuse': '6b1f250c5a82d3d2',
   '20270124200000_parts': '319de4c0fe36c6fb',
+  '20270124300000_slices': '764093091fa29b3e',
 }
 
 async function migrateAt(url, folder?) {

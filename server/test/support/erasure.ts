@@ -47,6 +47,7 @@ export async function plantTexts(forge) {
     template: `${words.prompt} {{input}}`,
     metrics: [{ type: 'EXACT_MATCH' }, { type: 'CONTAINS' }],
     retries: 0,
+    slices: [topic],
     gate,
   })
   const start = (build, gate?) => team.evaluate(settings(build, gate))
@@ -54,7 +55,8 @@ export async function plantTexts(forge) {
   const good = await start('good')
   await team.act('promoteEvaluation', good.id, `reason: "${words.agent} is fine"`)
   const exported = await (await team.fetch(`/exports/${good.id}?format=json`)).text()
-  const bad = await start('bad', { baseline: 'active', mustPass: must })
+  const sliceFloors = [{ where: { [topic]: `${words.item} first` }, minPassRate: 0.5 }]
+  const bad = await start('bad', { baseline: 'active', mustPass: must, sliceFloors })
   const againstFile = await start('good', { baseline: (await team.upload(`${words.item}.json`, exported)).id })
   const down = await start('down')
   const retried = await team.ended((await team.act('retryErrors', bad.id)).id)

@@ -109,11 +109,21 @@ test.each([
 })
 
 const tone = { metrics: [{ ...judgedJob(19, 0, 0, 1).summary.metrics[0], label: 'tone' }] }
+const safety = { sliceFloors: [{ where: { topic: 'safety' }, minPassRate: 0.5 }] }
+const ofFour = (passed, failed, notRun) => ({
+  sliceFloors: [{ passed, failed, errored: 0, unscored: 0, items: 4, scoredItems: 4 - notRun, notRun }],
+})
 const marks = (failed, unscored) => ({ mustPass: { marked: 4, failed, unscored, examples: [7].slice(0, failed) } })
 
 test.each([
   [tone, { metricFloors: [{ metric: 'tone', minPassRate: 0.95 }] }, 'PASS'],
   [tone, { metricFloors: [{ metric: 'tone', minPassRate: 1 }] }, 'UNDECIDED'],
+  [ofFour(2, 2, 0), safety, 'PASS'],
+  [ofFour(3, 0, 1), safety, 'UNDECIDED'],
+  [ofFour(0, 0, 4), safety, 'UNDECIDED'],
+  [ofFour(0, 3, 1), safety, 'FAIL'],
+  // With two trials.
+  [ofFour(0, 4, 2), safety, 'UNDECIDED'],
   [marks(0, 0), { mustPass: 'critical' }, 'PASS'],
   [marks(0, 1), { mustPass: 'critical' }, 'UNDECIDED'],
   [marks(1, 1), { mustPass: 'critical' }, 'FAIL'],

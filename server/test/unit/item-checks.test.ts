@@ -1,7 +1,7 @@
 import { parseJson } from '@broks-forge/sdk/json'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { floorCheck } from '../../src/comparisons/gate/floors.ts'
+import { metricFloorCheck } from '../../src/comparisons/gate/floors.ts'
 import { ChecksCollector, parseChecks } from '../../src/metrics/item-checks.ts'
 
 const parse = (text) => parseChecks({ checks: [parseJson(text)], turns: null })[0]
@@ -81,7 +81,7 @@ test.each([
 })
 
 test('even a floor of 0 is not met by a metric that applied to no run', () => {
-  expect(floorCheck({ passed: 0, failed: 0, errored: 0, unscored: 0 }, 0, 'tone')).toMatchObject({
+  expect(metricFloorCheck({ label: 'tone', passed: 0, failed: 0, errored: 0, unscored: 0 }, 0)).toMatchObject({
     outcome: 'UNDECIDED',
     reason: 'tone applied to no run, so its floor is not met.',
   })

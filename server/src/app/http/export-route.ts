@@ -11,7 +11,9 @@ import { requireVersion } from '../../versions/versions.ts'
 /** Authorizes the request. None of the export is read until `open` is called. */
 async function findExport(ctx: Context, id: string, query: URLSearchParams) {
   const format = query.get('format')
-  if (!id.startsWith('dataset')) return findReportWriter(ctx, id, format, query.get('rankBy'))
+  const slices = query.getAll('slice')
+  if (slices.length > 0 && !id.startsWith('evaluation:')) throw badInput('Only a job takes slice.', 'slice')
+  if (!id.startsWith('dataset')) return findReportWriter(ctx, id, { format, rankBy: query.get('rankBy'), slices })
   const version = await requireVersion(ctx, id, 'VIEWER', 'DATASET')
   if (version.artifact.erasedAt) throw new ForgeError('NOT_FOUND', 'The dataset was erased.')
   const owner = version.artifact

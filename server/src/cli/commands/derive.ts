@@ -61,6 +61,7 @@ export async function rescoreCommand(id: string, source: SuiteSource, options: O
   const variablesFor = async (client: ForgeClient) => ({
     id,
     ...file?.grading,
+    slices: file?.slices,
     gate: await gateFor?.(client),
     dataset: await file?.uploadDataset?.(client),
   })

@@ -66,9 +66,11 @@ export const cancelCommand = (id: string) =>
     console.log(status === 'CANCELLED' ? 'Cancelled.' : `The job had already ended as ${status}.`)
   })
 
-export const exportCommand = (id: string, { format }: { format?: string }) =>
+export const exportCommand = (id: string, { format, slice = [] }: { format?: string; slice?: string[] }) =>
   withServer(async ({ client }) => {
-    const lines = await client.request(`/exports/${encodeURIComponent(id)}${format ? `?format=${format}` : ''}`)
+    const query = new URLSearchParams(format ? { format } : {})
+    for (const column of slice) query.append('slice', column)
+    const lines = await client.request(`/exports/${encodeURIComponent(id)}?${query}`)
     await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
       // The reader has what it wanted, as `head` does.
       if (systemErrorCode(error) !== 'EPIPE')

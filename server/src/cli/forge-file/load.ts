@@ -142,13 +142,21 @@ export async function loadRunner(suite: Suite, callsAgent: boolean) {
 /** Only what decides how a stored output is graded. `uploadDataset` is null if its file does not exist. */
 export async function loadGrading(given: string | Suite) {
   const suite = readSuite(given)
-  const { folder, grading, runner, gate, dataset, project } = await openSuite(suite)
+  const { folder, grading, runner, gate, slices, dataset, project } = await openSuite(suite)
   const { datasetPath, exists } = dataset
   if (!grading.profile && !exists)
     throw badInput(
       `${given === suite ? 'The call' : suite.file} has no metrics to grade with, and ${datasetPath} does not exist.`,
     )
-  return { folder, grading, runner, gate, datasetPath, uploadDataset: exists ? await dataset.prepare(project) : null }
+  return {
+    folder,
+    grading,
+    runner,
+    gate,
+    slices,
+    datasetPath,
+    uploadDataset: exists ? await dataset.prepare(project) : null,
+  }
 }
 
 function toAgentInput(

@@ -16,7 +16,10 @@ import { formatComparisonLines } from './comparison.ts'
 import { alignRows, formatField, abbreviate } from './layout.ts'
 import { suggestNextSteps } from './next-steps.ts'
 import { formatOutcomeCounts } from './progress-bar.ts'
+import { formatSliceLines } from './slices.ts'
 import { toTerminalLine, type Paint } from './terminal.ts'
+
+const MAX_SHOWN_SLICES = 20
 
 export const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
 
@@ -110,6 +113,7 @@ export function formatFindings(report: JobReport, paint: Paint) {
     ...formatVerdictLines(gate, subject, paint),
     '',
     ...alignRows(toSummaryRows(report), paint),
+    ...formatSliceLines(report, paint, MAX_SHOWN_SLICES),
     ...(comparison ? formatComparisonLines(comparison, paint) : []),
     ...(cause
       ? [

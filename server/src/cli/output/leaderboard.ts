@@ -4,9 +4,11 @@ import { RANKINGS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatDollars, pluralize, truncate } from '@broks-forge/sdk/format'
 import { COLOURS, formatVerdictLines } from './job.ts'
 import { formatResumeCommand } from './next-steps.ts'
+import { formatSliceLines } from './slices.ts'
 import { toTerminalLine, type Paint } from './terminal.ts'
 
 const MAX_LABEL_LENGTH = 80
+const MAX_SHOWN_SLICES = 5
 const FIGURES = [
   ['PASS_RATE', 'passRate'],
   ['COST', 'costUsd'],
@@ -85,6 +87,7 @@ export function formatMatrixFindings(report: MatrixReport, paint: Paint) {
     ...formatVerdictLines({ outcome: gate.outcome, reasons: [tally + spent, headline, ...gate.notes] }, name, paint),
     '',
     ...formatTable(leaderboard, paint),
+    ...entries.flatMap(({ job, label }) => formatSliceLines(job, paint, MAX_SHOWN_SLICES, label)),
     ...(details.length > 0 ? ['', ...details] : []),
   ]
 }

@@ -1,7 +1,8 @@
 // The rules of a gate that need no baseline. Each is judged on what was observed, and missing data never meets one.
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
-import { formatCount, formatExactPercent, formatPercent, pluralize } from '@broks-forge/sdk/format'
-import type { GateRules } from '@broks-forge/sdk/schema/job'
+import { formatCount, formatExactPercent, formatPercent, pluralize, truncate } from '@broks-forge/sdk/format'
+import type { GateRules, SliceFloor } from '@broks-forge/sdk/schema/job'
+import { formatWhere } from '@broks-forge/sdk/schema/where'
 import type { MustPassCounts } from '../../evaluations/summaries/must-pass.ts'
 import {
   passRate,
@@ -10,19 +11,29 @@ import {
   countFinishedRuns,
   type OutcomeCounts,
 } from '../../evaluations/summaries/rates.ts'
-import { computeMeanUsage, countRunsWithLatency, type Summary } from '../../evaluations/summaries/summary.ts'
+import type { SliceCounts } from '../../evaluations/summaries/slices.ts'
+import {
+  computeMeanUsage,
+  countRunsWithLatency,
+  type MetricSummary,
+  type Summary,
+} from '../../evaluations/summaries/summary.ts'
 import { rangeText } from '../../statistics/rate-text.ts'
 import type { GateCheckResult } from './checks.ts'
 
-/** Without a floor, every run must pass. `metric` is the label of the metric that the counts are of. */
-export function floorCheck(counts: OutcomeCounts, floor: number | undefined, metric?: string): GateCheckResult {
-  const name = metric === undefined ? 'Pass rate' : `Pass rate of ${metric}`
+/** What the counts are of, if not the whole job. `scope` follows "3 of 4 scored". */
+type Subject = { name: string; scope: string }
+
+/** Without a floor, every run must pass. */
+export function floorCheck(
+  counts: OutcomeCounts,
+  floor: number | undefined,
+  { name, scope }: Subject = { name: 'Pass rate', scope: '' },
+): GateCheckResult {
   const [total, rate, range] = [countFinishedRuns(counts), passRate(counts), passRateRange(counts)]
-  if (total === 0 && metric !== undefined)
-    return { name, outcome: 'UNDECIDED', reason: `${metric} applied to no run, so its floor is not met.` }
   const [atWorst, atBest] = [counts.passed / total, (counts.passed + counts.unscored) / total]
   if (rate === null || (atWorst < (floor ?? 1) && atBest >= (floor ?? 1))) {
-    const share = `${formatCount(countScoredRuns(counts))} of ${formatCount(total)} scored${metric === undefined ? '' : ` by ${metric}`}`
+    const share = `${formatCount(countScoredRuns(counts))} of ${formatCount(total)} scored${scope}`
     const reason = `${share}. The ${pluralize(counts.unscored, 'unscored run')} could tip the result.`
     return { name, outcome: 'UNDECIDED', reason }
   }
@@ -42,10 +53,42 @@ export function floorCheck(counts: OutcomeCounts, floor: number | undefined, met
     : { name, outcome: 'FAIL', reason: `${measured}, ${under} ${named}.` }
 }
 
-export const metricFloorChecks = (summary: Summary | null, { metricFloors = [] }: GateRules) =>
-  metricFloors.flatMap(({ metric, minPassRate }) =>
-    (summary?.metrics ?? []).filter(({ label }) => label === metric).map((one) => floorCheck(one, minPassRate, metric)),
-  )
+export function metricFloorCheck(counts: MetricSummary, floor: number): GateCheckResult {
+  const name = `Pass rate of ${counts.label}`
+  return countFinishedRuns(counts) === 0
+    ? { name, outcome: 'UNDECIDED', reason: `${counts.label} applied to no run, so its floor is not met.` }
+    : floorCheck(counts, floor, { name, scope: ` by ${counts.label}` })
+}
+
+/** A slice with items that were not run never meets its floor. It fails only if they could not make up for the others. */
+function sliceFloorCheck(counts: SliceCounts, { where, minPassRate }: SliceFloor): GateCheckResult {
+  const { items, notRun, passed, unscored } = counts
+  const scope = ` where ${truncate(formatWhere(where), 200)}`
+  const name = `Pass rate${scope}`
+  const all = `the ${pluralize(items, 'item')}${scope}`
+  if (notRun === items)
+    return { name, outcome: 'UNDECIDED', reason: `The job ran none of ${all}, so their floor is not met.` }
+  const check = floorCheck(counts, minPassRate, { name, scope })
+  if (notRun === 0) return check
+  const runs = countFinishedRuns(counts)
+  const missing = (runs / (items - notRun)) * notRun
+  const ran = `The job ran only ${formatCount(items - notRun)} of ${all}`
+  if ((passed + unscored + missing) / (runs + missing) < minPassRate)
+    return { ...check, reason: `${check.reason} ${ran}, but the rest could not make up for that.` }
+  const seen = `${formatCount(passed)} of ${pluralize(runs, 'run')} passed`
+  return { name, outcome: 'UNDECIDED', reason: `${ran}, so their floor cannot be judged. Of those, ${seen}.` }
+}
+
+/** The floors for single metrics and for slices. */
+export const partialFloorChecks = (summary: Summary | null, { metricFloors = [], sliceFloors = [] }: GateRules) => [
+  ...metricFloors.flatMap(({ metric, minPassRate }) =>
+    (summary?.metrics ?? []).filter(({ label }) => label === metric).map((one) => metricFloorCheck(one, minPassRate)),
+  ),
+  ...sliceFloors.flatMap((floor, index) => {
+    const counts = summary?.sliceFloors?.[index]
+    return counts ? sliceFloorCheck(counts, floor) : []
+  }),
+]
 
 export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): GateCheckResult {
   const name = 'Items that must pass'

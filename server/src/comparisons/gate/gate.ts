@@ -1,12 +1,12 @@
 // A job's gate, judged from its own row.
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
-import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
+import { hasPartialFloor, parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import { parseSummary, type Summary } from '../../evaluations/summaries/summary.ts'
 import type { Erasable } from '../../platform/erased.ts'
 import { computeFindings, type ComparisonFindings } from '../findings.ts'
 import { combineChecks, type GateCheckResult } from './checks.ts'
-import { ceilingChecks, floorCheck, mustPassCheck, metricFloorChecks } from './floors.ts'
+import { ceilingChecks, floorCheck, mustPassCheck, partialFloorChecks } from './floors.ts'
 import { checkAmbiguousLists, describeUngradedRuns } from './notes.ts'
 import { type PartColumns } from '../../evaluations/jobs/part.ts'
 import { describePartVerdict } from './part-notes.ts'
@@ -40,7 +40,7 @@ export function computeGateFindings(job: GatedJob, { seesBaseline = false } = {}
   if (!paired) return null
   const rules = parseGateRules(job)
   const isImported = rules.baseline?.startsWith('baseline:') === true
-  const hasFloor = rules.minPassRate !== undefined || Boolean(rules.metricFloors?.length)
+  const hasFloor = rules.minPassRate !== undefined || hasPartialFloor(rules)
   const [stoppedEarly, hasLostTexts] = [job.stoppedAfter !== null, Boolean(job.erasedAt ?? job.expiredAt)]
   const standing = { unfinished: null, stoppedEarly, isImported, hasFloor, hasLostTexts }
   const findings = computeFindings(paired, standing, rules)
@@ -75,12 +75,12 @@ function checkMissingBaseline(rules: GateRules): GateCheckResult[] {
 }
 
 function checkFloorsAndCeilings(summary: Summary, rules: GateRules): GateCheckResult[] {
-  const { minPassRate, metricFloors = [], allowMissingBaseline, mustPass } = rules
+  const { minPassRate, allowMissingBaseline, mustPass } = rules
   const isCompared = summary.paired !== undefined || (wantsBaseline(rules) && !allowMissingBaseline)
-  const wantsAll = !isCompared && metricFloors.length === 0
+  const wantsAll = !isCompared && !hasPartialFloor(rules)
   return [
     ...(minPassRate !== undefined || wantsAll ? [floorCheck(summary, minPassRate)] : []),
-    ...metricFloorChecks(summary, rules),
+    ...partialFloorChecks(summary, rules),
     ...(summary.mustPass?.marked && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
     ...ceilingChecks(summary, rules),
   ]

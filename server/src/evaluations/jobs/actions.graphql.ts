@@ -36,6 +36,7 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
       description:
         "A job's id, or `last`. Its answers are taken where the request would be the same, and its grades where the metric and all that it read are too.",
     }),
+    slices: t.stringList({ description: jobOptionsSchema.shape.slices.description }),
     gate: t.field({ type: GateInput }),
     part: t.field({ type: PartInput }),
     idempotencyKey: t.string({ description: 'The same key with the same inputs gives the job that it first started.' }),

@@ -1,5 +1,6 @@
 // The gate's rules as inputs and as fields. Their names and descriptions come from the schema that `forge.yaml` uses.
-import { gateSchema, type ComparisonRules, type GateRules } from '@broks-forge/sdk/schema/job'
+import { gateSchema, type ComparisonRules, type GateRules, type SliceFloor } from '@broks-forge/sdk/schema/job'
+import { whereSchema } from '@broks-forge/sdk/schema/where'
 import type { InputFieldBuilder, ObjectFieldBuilder } from '@pothos/core'
 import { builder, type SchemaTypes } from '../../platform/graphql/builder.ts'
 
@@ -14,7 +15,7 @@ const COMPARISON_RULE_TYPES: Types<ComparisonRules> = {
   tokensTolerance: 'Float',
 }
 
-const GATE_RULE_TYPES: Types<Omit<GateRules, 'metricFloors'>> = {
+const GATE_RULE_TYPES: Types<Omit<GateRules, 'metricFloors' | 'sliceFloors'>> = {
   ...COMPARISON_RULE_TYPES,
   minPassRate: 'Float',
   baseline: 'String',
@@ -61,17 +62,35 @@ const MetricFloor = builder.objectRef<{ metric: string; minPassRate: number }>('
   fields: (t) => ({ metric: t.exposeString('metric'), minPassRate: t.exposeFloat('minPassRate') }),
 })
 
+const SLICE_FLOOR = 'A floor for the pass rate of the items with some values in their columns.'
+const WHERE = { type: 'JSON', description: whereSchema.description } as const
+
+const SliceFloorInput = builder.inputType('SliceFloorInput', {
+  description: SLICE_FLOOR,
+  fields: (t) => ({ where: t.field({ ...WHERE, required: true }), minPassRate: t.float({ required: true }) }),
+})
+
+const SliceFloorType = builder.objectRef<SliceFloor>('SliceFloor').implement({
+  description: SLICE_FLOOR,
+  fields: (t) => ({
+    where: t.field({ ...WHERE, resolve: ({ where }) => where }),
+    minPassRate: t.exposeFloat('minPassRate'),
+  }),
+})
+
 export const GateInput = builder.inputType('GateInput', {
   description: 'What a job must meet.',
   fields: (t) => ({
     ...createInputFields(t, GATE_RULE_TYPES),
     metricFloors: t.field({ type: [MetricFloorInput], description: describeRule('metricFloors') }),
+    sliceFloors: t.field({ type: [SliceFloorInput], description: describeRule('sliceFloors') }),
   }),
 })
 
 export const gateRuleFields = <Rules extends GateRules>(t: ObjectFieldBuilder<SchemaTypes, Rules>) => ({
   ...createOutputFields(t, GATE_RULE_TYPES),
   metricFloors: t.field({ type: [MetricFloor], resolve: ({ metricFloors }) => metricFloors ?? [] }),
+  sliceFloors: t.field({ type: [SliceFloorType], resolve: ({ sliceFloors }) => sliceFloors ?? [] }),
 })
 
 const RULES = 'How two jobs are compared.'

@@ -123,6 +123,7 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     timeoutMs: t.exposeInt('timeoutMs'),
     spanWaitMs: t.int({ resolve: (job) => job.spanWaitMs ?? DEFAULT_SPAN_WAIT_MS }),
     maxCostUsd: t.exposeFloat('maxCostUsd', { nullable: true }),
+    slices: t.exposeStringList('slices', { description: 'The columns that `summary.slices` gives by default.' }),
     spentUsd: t.float({
       description:
         'The known cost of every call that it made, answers that were not used included. `maxCostUsd` limits it.',

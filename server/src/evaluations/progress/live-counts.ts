@@ -26,7 +26,7 @@ export function cacheWhileLarge<Value>(count: (ctx: Context, job: EvaluationJob)
 }
 
 export const loadLiveSummary = memoizePerRow(
-  cacheWhileLarge(async (ctx, job) => parseSummary(job) ?? loadRecount(ctx, job)),
+  cacheWhileLarge(async (ctx, job) => ({ ...(parseSummary(job) ?? (await loadRecount(ctx, job))), job })),
 )
 
 export const loadLiveHistogram = memoizePerRow(cacheWhileLarge((ctx, job) => loadLatencyHistogram(ctx, job.id)))

@@ -3,9 +3,9 @@ import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import { COLUMNS_JSON } from '../../datasets/items/items.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
-import { FENCE } from '../../platform/database/planner.ts'
 import type { HitCount } from '../../statistics/fisher-exact.ts'
 import { isCategorySql, MIN_SLICE_ITEMS } from '../pairing/slices.ts'
+import { selectItemOutcomes } from '../runs/item-outcomes-sql.ts'
 
 export interface ColumnFailures extends HitCount {
   column: string
@@ -21,14 +21,9 @@ export const loadFailuresByColumn = (ctx: Context, job: EvaluationJob) =>
     Prisma.sql`
     WITH alike AS (
       SELECT columns, count(*) AS items, count(*) FILTER (WHERE failed > 0) AS hits, sum(failed) AS runs,
-        min(ARRAY[sequence, trial]) FILTER (WHERE failed > 0) AS first
-      FROM (
-        SELECT * FROM (
-          SELECT sequence, count(*) FILTER (WHERE outcome = 'FAILED') AS failed, min(trial) FILTER (WHERE outcome = 'FAILED') AS trial
-          FROM "Run" WHERE "jobId" = ${job.id}::uuid AND outcome IN ('PASSED', 'FAILED') GROUP BY sequence
-        ) r FULL JOIN (SELECT sequence, columns FROM "DatasetItem" WHERE "versionId" = ${job.datasetVersionId}::uuid) i USING (sequence)
-        ${FENCE}) joined
-      WHERE failed IS NOT NULL GROUP BY columns
+        min(ARRAY[sequence, first_failed]) FILTER (WHERE failed > 0) AS first
+      FROM (${selectItemOutcomes(job, Prisma.sql`columns`)}) outcomes
+      WHERE passed + failed > 0 GROUP BY columns
     )
     SELECT json_build_object(
       'whole', (SELECT json_build_object('of', sum(items), 'hits', sum(hits)) FROM alike),

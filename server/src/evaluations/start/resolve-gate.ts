@@ -9,6 +9,7 @@ import { findActiveBaseline } from '../baselines/active-baseline.ts'
 import { importBaseline, requireImportedBaseline } from '../baselines/imported-baselines.ts'
 import { requireBaselineJob } from '../jobs/jobs.ts'
 import { requireMustPassColumn } from '../summaries/must-pass.ts'
+import { requireSliceFloors } from '../summaries/slice-floors.ts'
 import type { Pins } from '../jobs/pins.ts'
 import type { JobVersions } from './resolve-pins.ts'
 import { toSideItems } from '../pairing/sides.ts'
@@ -64,6 +65,7 @@ export async function resolveGate(
       'gate.metricFloors',
     )
   const mustPass = given.mustPass && (await requireMustPassColumn(ctx.db, subjects.dataset, given.mustPass))
+  await requireSliceFloors(ctx.db, subjects.dataset, given.sliceFloors)
   const found = await findBaseline(ctx, subjects, pins, given, modelOverride)
   // An upload is gone once it is read, and a retry or a second run must still find the baseline.
   const baseline = found.importedBaselineId ? `baseline:${found.importedBaselineId}` : given.baseline

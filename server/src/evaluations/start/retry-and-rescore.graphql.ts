@@ -54,6 +54,7 @@ builder.mutationFields((t) => {
             'Asks every judge and scorer again. Otherwise a grade is kept if its metric and all that it read are the same.',
         }),
         providers: t.arg({ type: [ProviderInput] }),
+        slices: t.arg.stringList({ description: "The source's own by default." }),
         gate: t.arg({ type: GateInput, description: "The source's own by default." }),
       },
       resolve: (_root, { profile, providers, dataset, ...input }, ctx) =>

@@ -1,6 +1,6 @@
 // A completed job never changes. Retrying its errors, or grading its outputs again, makes a new job that names it.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { gateSchema } from '@broks-forge/sdk/schema/job'
+import { gateSchema, slicesSchema } from '@broks-forge/sdk/schema/job'
 import { safeValidate, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Derivation, EvaluationJob } from '../../../generated/prisma/client.ts'
@@ -25,6 +25,7 @@ const deriveOptions = evaluateSchema.pick({ profile: true, providers: true, idem
   profileVersionId: z.string().optional(),
   dataset: evaluateSchema.shape.dataset.optional(),
   gate: gateSchema.optional(),
+  slices: slicesSchema,
   regrade: z.boolean().optional(),
 })
 
@@ -94,6 +95,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
       spanWaitMs: source.spanWaitMs ?? undefined,
       maxTrials: source.maxTrials ?? undefined,
       maxCostUsd: source.maxCostUsd ?? undefined,
+      slices: source.slices.length > 0 ? source.slices : undefined,
       model: source.modelOverride ?? undefined,
       ...given,
     })

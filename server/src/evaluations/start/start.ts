@@ -24,6 +24,7 @@ import { queueJob } from '../jobs/queue-job.ts'
 import { planReuse, storeReusePlan, toReuseColumns } from '../reuse/plan-reuse.ts'
 import { assignRunner } from '../runner/assign-runner.ts'
 import { planTrials } from './plan-trials.ts'
+import { requireSliceColumns } from '../summaries/slices.ts'
 import { resolveGate } from './resolve-gate.ts'
 import { requireExtractedValues } from './extracted-values.ts'
 import { pinAgent, pinProfile, addDroppedParameters, type JobVersions } from './resolve-pins.ts'
@@ -99,6 +100,7 @@ export async function createJob(
   const plan = planTrials(options, part?.sequences.length ?? datasetContent(dataset).itemCount, derived !== undefined)
 
   const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))
+  requireSliceColumns(dataset, options.slices, 'slices')
   const gate = await resolveGate(ctx, subjects, pins, fitGateToPart(options.gate, part), model)
   const runs = { trials: plan.maxTrials ?? plan.trials, sequences: part?.sequences }
   const reusing = reuse && (await planReuse(ctx, subjects, pins, { reuse, ...runs }))

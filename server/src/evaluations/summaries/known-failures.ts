@@ -2,7 +2,7 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { prepared } from '../../platform/database/prepared.ts'
-import { parseGateRules } from '../jobs/stored-gate.ts'
+import { hasPartialFloor, parseGateRules } from '../jobs/stored-gate.ts'
 import { parseSummary } from './summary.ts'
 
 /** The `details` of such a dataset. */
@@ -10,8 +10,9 @@ export const KNOWN_FAILURES = { knownFailures: true }
 
 /** A floor or a baseline says what is expected of the set, which makes it a dataset like any other. */
 export async function runsKnownFailures(db: Db, job: EvaluationJob) {
-  const { minPassRate, metricFloors } = parseGateRules(job)
-  if (minPassRate !== undefined || metricFloors || job.baselineId || job.importedBaselineId) return false
+  const rules = parseGateRules(job)
+  if (rules.minPassRate !== undefined || hasPartialFloor(rules) || job.baselineId || job.importedBaselineId)
+    return false
   const found = await db.$executeRaw(prepared`
     SELECT FROM "Version" v JOIN "Artifact" a ON a.id = v."artifactId"
     WHERE v.id = ${job.datasetVersionId}::uuid AND a.details = ${JSON.stringify(KNOWN_FAILURES)}::jsonb`)

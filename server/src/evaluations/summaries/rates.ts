@@ -28,3 +28,10 @@ export function passRateInterval(counts: OutcomeCounts, scoredItems: number) {
   const rate = passRate(counts)
   return rate === null ? null : wilsonInterval(rate, scoredItems)
 }
+
+export const withRates = <Row extends OutcomeCounts & { scoredItems: number }>(counts: Row) => ({
+  ...counts,
+  passRate: passRate(counts),
+  passRateRange: passRateRange(counts),
+  passRateInterval: passRateInterval(counts, counts.scoredItems),
+})

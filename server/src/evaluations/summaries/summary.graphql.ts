@@ -1,4 +1,5 @@
 import type { ObjectFieldBuilder } from '@pothos/core'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { MetricTypeEnum } from '../../metrics/profiles.graphql.ts'
 import { builder, describedEnum, type SchemaTypes } from '../../platform/graphql/builder.ts'
 import { computeEveryTrialRate, computePassAtK, computePassHatK } from '../../statistics/pass-k.ts'
@@ -32,7 +33,7 @@ export const countFields = <Parent extends OutcomeCounts>(t: ObjectFieldBuilder<
   unscored: t.int({ description: 'A metric could not be computed.', resolve: ({ unscored }) => unscored }),
 })
 
-const rateFields = <Parent extends OutcomeCounts & { scoredItems: number }>(
+export const rateFields = <Parent extends OutcomeCounts & { scoredItems: number }>(
   t: ObjectFieldBuilder<SchemaTypes, Parent>,
 ) => ({
   ...countFields(t),
@@ -143,7 +144,7 @@ const TrialSummaryType = builder.objectRef<TrialSummary>('TrialSummary').impleme
   }),
 })
 
-export const SummaryType = builder.objectRef<Summary>('Summary').implement({
+export const SummaryType = builder.objectRef<Summary & { job: EvaluationJob }>('Summary').implement({
   description: "A count of a job's finished runs.",
   fields: (t) => ({
     total: t.int({ description: 'Finished runs.', resolve: countFinishedRuns }),

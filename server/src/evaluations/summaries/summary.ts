@@ -18,6 +18,8 @@ import { computePairedCounts, pairedCountsSchema } from '../pairing/pairing.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { reusedCountsSchema, reusedCountsSql } from '../reuse/reused-counts.ts'
 import { countFinishedRuns } from './rates.ts'
+import { countSliceFloors } from './slice-floors.ts'
+import { sliceCountsSchema } from './slices.ts'
 import { parseGateRules } from '../jobs/stored-gate.ts'
 
 const [number, numberOrNull] = [z.number(), z.number().nullable()]
@@ -75,6 +77,8 @@ const summarySchema = z.object({
   paired: pairedCountsSchema.optional(),
   mustPass: mustPassCountsSchema.optional(),
   reused: reusedCountsSchema.optional(),
+  /** In the order of the gate's. */
+  sliceFloors: z.array(sliceCountsSchema).optional(),
   drop: dropSchema.optional(),
   ofKnownFailures: z.boolean().optional(),
   /** The agent is code, whose calls may block each other. */
@@ -198,15 +202,19 @@ export const loadRecount = defineSharedLoader(
 )
 
 /** What the gate needs beside the recount, so that it can be judged from the job's row alone. */
-export async function computeGateCounts(db: Db, job: EvaluationJob): Promise<Pick<Summary, 'paired' | 'mustPass'>> {
+export async function computeGateCounts(
+  db: Db,
+  job: EvaluationJob,
+): Promise<Pick<Summary, 'paired' | 'mustPass' | 'sliceFloors'>> {
   const sides = await loadGateSides(db, job)
-  const { mustPass } = parseGateRules(job)
+  const { mustPass, sliceFloors } = parseGateRules(job)
   const [tally] = sides ? await computePairedCounts(db, [sides]) : []
   const { baselineId: id, agentId } = job
   const ofOneAgent = id !== null && (await db.evaluationJob.count({ where: { id, agentId } })) > 0
   return {
     paired: tally && { ...tally, ofOneAgent },
     mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
+    sliceFloors: await countSliceFloors(db, job, sliceFloors),
   }
 }
 

@@ -8,6 +8,10 @@ import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import { listReportedByRunner, markReportedByRunner } from '../../evaluations/jobs/runner-note.ts'
 import type { Context } from '../../platform/context.ts'
 import type { ReportContent, ReportDocument } from './document.ts'
+import { loadReportedSlices, loadSliceTables } from './slice-parts.ts'
+
+/** The values that are shown for all entries and columns together, since a pull request's comment has a limit. */
+const SLICE_ROWS = 100
 
 const flattenEntry = ({ rank, label, job, interval, ...figures }: LeaderboardEntry) => ({
   rank,
@@ -45,6 +49,11 @@ function describeRunnerEntries(entries: LeaderboardEntry[]) {
   return `A runner reported outputs or scores of ${labels.length === entries.length ? 'every entry' : formatList(labels)}.`
 }
 
+async function loadEntrySlices(ctx: Context, entries: LeaderboardEntry[]) {
+  const most = Math.ceil(SLICE_ROWS / entries.reduce((sum, { job }) => sum + job.slices.length, 0))
+  return (await Promise.all(entries.map(({ job, label }) => loadSliceTables(ctx, job, most, label)))).flat()
+}
+
 export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, rankBy: RankBy): Promise<ReportContent> {
   const { name, description, axis } = benchmark
   const { entries, headline, alsoDiffersIn } = await loadLeaderboard(ctx, benchmark, rankBy)
@@ -74,7 +83,10 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
         ['Axis', axis.toLowerCase()],
         ['Ranked by', `${RANKINGS[rankBy].name}. Entries that cannot be told apart share a rank.`],
       ],
-      tables: [{ title: 'Leaderboard', columns, pages: [entries.map(toRow)] }],
+      tables: [
+        { title: 'Leaderboard', columns, pages: [entries.map(toRow)] },
+        ...(await loadEntrySlices(ctx, entries)),
+      ],
       url: `${ctx.baseUrl}/open/${toBenchmarkId(benchmark)}`,
     }),
     rows: () => ({
@@ -83,10 +95,12 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
       pages: [entries.map(flattenEntry).map((entry) => COLUMNS.map((key) => entry[key]))],
     }),
     async *json() {
-      const ranked = entries.map((entry) => ({
+      const slices = await Promise.all(entries.map(({ job }) => loadReportedSlices(ctx, job)))
+      const ranked = entries.map((entry, index) => ({
         ...entry,
         job: { id: toJobId(entry.job) },
         unscored: entry.job.unscored,
+        slices: slices[index],
         ...markReportedByRunner(entry.job),
       }))
       const head = { id: toBenchmarkId(benchmark), name, description, axis, rankBy, headline, alsoDiffersIn }

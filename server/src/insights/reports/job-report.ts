@@ -11,13 +11,7 @@ import { loadRootCause } from '../../diagnosis/root-cause/root-cause.ts'
 import { exportJson } from '../../evaluations/runs/export.ts'
 import { formatRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
-import {
-  passRate,
-  passRateInterval,
-  passRateRange,
-  countFinishedRuns,
-  type OutcomeCounts,
-} from '../../evaluations/summaries/rates.ts'
+import { countFinishedRuns, withRates, type OutcomeCounts } from '../../evaluations/summaries/rates.ts'
 import { toRunPlace } from '../../evaluations/reads/transcripts.ts'
 import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
 import { streamRunPages, type RunFields } from '../../evaluations/runs/run-pages.ts'
@@ -33,6 +27,7 @@ import { comparisonJson, comparisonTables, loadFirstRegressed, ITEM_COLUMNS, ite
 import { mapPages, type ReportDocument, type ReportContent, type ReportTable } from './document.ts'
 import { runSheet } from './run-sheet.ts'
 import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
+import { loadReportedSlices, loadSliceTables, MAX_REPORTED_VALUES } from './slice-parts.ts'
 
 /** In a report that must fit a pull request's comment. */
 const EXAMPLES = 20
@@ -48,14 +43,7 @@ export function whyNotPassed(job: EvaluationJob, { error, misses }: Pick<RunFiel
   return error ?? missed.map(({ metric, detail }) => `${metric}: ${detail ?? 'failed'}`).join('\n')
 }
 
-const withRate = <Row extends OutcomeCounts & { scoredItems: number }>(counts: Row) => ({
-  ...counts,
-  passRate: passRate(counts),
-  passRateRange: passRateRange(counts),
-  passRateInterval: passRateInterval(counts, counts.scoredItems),
-})
-
-const rateText = (counts: OutcomeCounts & { scoredItems: number }) => describeRate(withRate(counts))
+const rateText = (counts: OutcomeCounts & { scoredItems: number }) => describeRate(withRates(counts))
 
 function describeTrials(trials: TrialSummary) {
   const { flakyItems, itemsByPasses, count } = trials
@@ -141,7 +129,10 @@ export async function loadJobDocument(
       'Top cause',
       `${job.status === 'FAILED' ? `${CAUSES[top.cause].title}.` : cause.headline} ${top.recommendation}`,
     ])
-  const tables = comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []
+  const tables = [
+    ...(await loadSliceTables(ctx, job, isBrief ? EXAMPLES : MAX_REPORTED_VALUES)),
+    ...(comparison ? await comparisonTables(ctx, comparison, isBrief ? 5 : Infinity) : []),
+  ]
   const regressed = comparison?.counts.REGRESSED ?? 0
   if (comparison) {
     const { baseline, sides } = comparison
@@ -192,9 +183,10 @@ export async function loadJobReport(ctx: Context, job: EvaluationJob): Promise<R
         loadGateComparison(ctx, job),
       ])
       const summary = {
-        ...withRate(counts),
+        ...withRates(counts),
         total: countFinishedRuns(counts),
-        metrics: counts.metrics.map(withRate),
+        metrics: counts.metrics.map(withRates),
+        slices: await loadReportedSlices(ctx, job),
         paired: undefined,
         drop: undefined,
       }

@@ -1,6 +1,9 @@
 // Streams a job, a benchmark or a regression check in a format, and records who asked.
 import { badInput } from '@broks-forge/sdk/errors'
-import { Prisma, RankBy } from '../../../generated/prisma/client.ts'
+import { slicesSchema } from '@broks-forge/sdk/schema/job'
+import { validate } from '@broks-forge/sdk/schema/validation'
+import * as z from 'zod'
+import { Prisma, RankBy, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { requirePrincipal, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
 import { loadLabelledJobs } from '../../comparisons/benchmarks/benchmark-gate.ts'
@@ -10,9 +13,11 @@ import { exportJsonLines } from '../../evaluations/runs/export.ts'
 import { isVisibleJobSql } from '../../evaluations/jobs/job-lists.ts'
 import { requireJob, visibleJobs } from '../../evaluations/jobs/jobs.ts'
 import { loadJobSetup } from '../../evaluations/baselines/job-setup.ts'
+import { requireSliceColumns } from '../../evaluations/summaries/slices.ts'
 import type { Context } from '../../platform/context.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
 import { pageNewestFirst, type PageArgs } from '../../platform/graphql/paging.ts'
+import { loadVersion } from '../../versions/versions.ts'
 import { loadBenchmarkReport, loadBenchmarkSummary } from './benchmark-report.ts'
 import { loadCheckReport } from './check-report.ts'
 import { renderCsv } from './csv.ts'
@@ -52,8 +57,25 @@ function parseRankBy(wanted: string) {
   return ranking
 }
 
+interface ReportOptions {
+  format: string | null
+  rankBy: string | null
+  /** Columns, in place of those in the job's `slices`. */
+  slices: string[]
+}
+
+async function withSlices(ctx: Context, job: EvaluationJob, { format, slices }: ReportOptions) {
+  if (slices.length === 0) return job
+  if (format !== 'json' && format !== 'html' && format !== 'markdown')
+    throw badInput('Only the formats json, html and markdown have slices.', 'slice')
+  const { slice = [] } = validate(z.object({ slice: slicesSchema }), { slice: slices })
+  requireSliceColumns(await loadVersion(ctx, job.datasetVersionId), slice, 'slice')
+  return { ...job, slices: slice }
+}
+
 /** The first of its writers is the default. */
-async function requireReportSubject(ctx: Context, id: string, rankBy: string | null) {
+async function requireReportSubject(ctx: Context, id: string, options: ReportOptions) {
+  const { rankBy } = options
   if (id.startsWith('benchmark:')) {
     const owner = await requireBenchmark(ctx, id, 'VIEWER')
     const ranking = parseRankBy(rankBy ?? owner.rankBy)
@@ -70,7 +92,7 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
     const writers = createWriters(ctx, () => loadCheckReport(ctx, owner))
     return { owner, jobId: owner.candidateId, baselineId: owner.baselineId, title: owner.name, writers }
   }
-  const job = await requireJob(ctx, id, 'VIEWER')
+  const job = await withSlices(ctx, await requireJob(ctx, id, 'VIEWER'), options)
   const title = formatJobTitle(await loadJobSetup(ctx, job)) + formatPartSuffix(job)
   const writers: Writers = {
     jsonl: () => exportJsonLines(ctx, job),
@@ -82,10 +104,10 @@ async function requireReportSubject(ctx: Context, id: string, rankBy: string | n
 }
 
 /** Nothing is read until it is opened, and nothing is recorded until its body is read. */
-export async function findReportWriter(ctx: Context, subjectId: string, wanted: string | null, rankBy: string | null) {
-  const { owner, jobId, baselineId, ranking, title, writers } = await requireReportSubject(ctx, subjectId, rankBy)
+export async function findReportWriter(ctx: Context, subjectId: string, options: ReportOptions) {
+  const { owner, jobId, baselineId, ranking, title, writers } = await requireReportSubject(ctx, subjectId, options)
   const formats = Object.keys(writers) as Format[]
-  const format = formats.find((name) => name === (wanted ?? name))
+  const format = formats.find((name) => name === (options.format ?? name))
   if (!format) throw badInput(`format must be one of ${formats.join(', ')}.`, 'format')
   async function* body(content: AsyncIterable<string> | undefined) {
     const { organizationId, projectId } = owner

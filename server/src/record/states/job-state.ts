@@ -2,7 +2,7 @@
 import { formatCount, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { GateCheckResult } from '../../comparisons/gate/checks.ts'
-import { floorCheck, metricFloorChecks } from '../../comparisons/gate/floors.ts'
+import { floorCheck, partialFloorChecks } from '../../comparisons/gate/floors.ts'
 import { computeGateFindings, judgeGate, type GatedJob } from '../../comparisons/gate/gate.ts'
 import { describeDrop, findStoredDrop, involvesDatasetOrProfile } from '../../evaluations/drops/drop.ts'
 import { isOfKnownFailures } from '../../evaluations/summaries/known-failures.ts'
@@ -42,7 +42,7 @@ function findFailureReason(job: AssessableJob, findings: ReturnType<typeof compu
   const rules = parseGateRules(job)
   const floors = [
     ...(rules.minPassRate === undefined ? [] : [floorCheck(job, rules.minPassRate)]),
-    ...metricFloorChecks(parseSummary(job), rules),
+    ...partialFloorChecks(parseSummary(job), rules),
   ]
   if (floors.length > 0 || findings) return floors.find(({ outcome }) => outcome === 'FAIL')?.reason
   if (floorCheck(job, DEFAULT_MIN_PASS_RATE).outcome !== 'FAIL') return undefined

@@ -1,0 +1,1 @@
+ALTER TABLE "EvaluationJob" ADD COLUMN "slices" TEXT[] NOT NULL DEFAULT ARRAY[]::TEXT[];
