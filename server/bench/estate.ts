@@ -92,6 +92,7 @@ export async function fillEstate(db: pg.ClientBase, project: string, shape: Shap
       agentVersion: `agent-version:${job.agentVersionId}`,
       prompt: `prompt:${artifactOf.get(job.promptVersionId)}`,
       dataset: `dataset:${artifactOf.get(job.datasetVersionId)}`,
+      datasetVersion: `dataset-version:${job.datasetVersionId}`,
       job: `evaluation:${job.id}`,
       item: `item:${childUuid(job.datasetVersionId, sequence)}`,
       run: `run:${childUuid(job.id, sequence)}`,

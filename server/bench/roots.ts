@@ -98,6 +98,8 @@ export const ROOT_READS: Reads<Wide> = {
     `{ comparison(baseline: "${baseline}", candidate: "${job}") { ${COMPARISON} ${page('items', first, 'kind')} } }`,
   regressionCheck: ({ check }) => `{ regressionCheck(id: "${check}") { name comparison { ${COMPARISON} } } }`,
   benchmark: ({ benchmark }) => `{ benchmark(id: "${benchmark}") { name leaderboard { headline entries { rank } } } }`,
+  estimateEvaluation: ({ agentVersion, datasetVersion }) =>
+    `{ estimateEvaluation(input: { agentVersionId: "${agentVersion}", datasetVersionId: "${datasetVersion}" }) { headline } }`,
   datasetFiles: () => '{ datasetFiles(input: { format: YAML, text: "- input: { file: a.png }" }) { name place } }',
   missingAttachments: ({ project }) => `{ missingAttachments(project: "${project}", hashes: ["${'0'.repeat(64)}"]) }`,
   versionDiff: ({ baselineVersion, agentVersion }) =>

@@ -10,6 +10,21 @@ export const EVALUATE_MATRIX = graphql(
   `mutation ($input: EvaluateMatrixInput!) { started: evaluateMatrix(input: $input) { id replacedSecrets } }`,
 )
 
+const ESTIMATE = graphql(`fragment EstimateFields on Estimate {
+  headline jobs items trials { low high } calls { low high } costUsd { low high } knownCostUsd { low high } notes
+  callees { job role label model calls { low high } reusedCalls costUsd { low high } basis measuredIn }
+}`)
+
+export const DRY_RUN = graphql(
+  `mutation ($input: EvaluateInput!) { estimate: dryRunEvaluation(input: $input) { ...EstimateFields } }`,
+  [ESTIMATE],
+)
+
+export const DRY_RUN_MATRIX = graphql(
+  `mutation ($input: EvaluateMatrixInput!) { estimate: dryRunMatrix(input: $input) { ...EstimateFields } }`,
+  [ESTIMATE],
+)
+
 export const BENCHMARK_JOBS = graphql(
   `query ($id: ID!) { benchmark(id: $id) { jobs { id status progress { planned } } } }`,
 )
@@ -179,6 +194,8 @@ export type MatrixReport = Omit<StoredBenchmark, 'leaderboard'> & {
   spentUsd: number
   leaderboard: Omit<StoredBenchmark['leaderboard'], 'entries'> & { entries: MatrixEntry[] }
 }
+/** What `forge eval --dry-run --json` prints. */
+export type EstimateReport = FragmentOf<typeof ESTIMATE>
 export type ComparisonReport = FragmentOf<typeof COMPARISON>
 export type PromotedVersion = FragmentOf<typeof VERSION_NAME>
 export type BrokAnswer = ResultOf<typeof ASK>['ask']

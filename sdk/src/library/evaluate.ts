@@ -1,8 +1,8 @@
-import type { JobReport, MatrixReport } from '../client/operations.ts'
+import type { EstimateReport, JobReport, MatrixReport } from '../client/operations.ts'
 import { serveFunctions } from '../code/serve-functions.ts'
 import { badInput } from '../errors.ts'
 import { attachFindings } from './assert-passed.ts'
-import type { AnyItem, EvaluateOptions, MatrixOptions, PromptOptions } from './options.ts'
+import type { AnyItem, DryRunOptions, EvaluateOptions, MatrixOptions, PromptOptions } from './options.ts'
 import { startProgram } from './program.ts'
 import { isSettings, writeRequest } from './write-request.ts'
 
@@ -13,6 +13,11 @@ function createAbortError({ reason }: AbortSignal, id?: string) {
   return Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR', id })
 }
 
+/** Gives the calls that the job or the matrix would make, and their likely cost. It stores and calls nothing. */
+export function evaluate<
+  Item extends string | object = AnyItem,
+  Prompt extends PromptOptions | undefined = PromptOptions | undefined,
+>(options: DryRunOptions<Item, Prompt>): Promise<EstimateReport>
 /** Runs every combination as one benchmark, and gives its leaderboard. */
 export function evaluate<
   Item extends string | object = AnyItem,
@@ -23,7 +28,7 @@ export function evaluate<
   Item extends string | object = AnyItem,
   Prompt extends PromptOptions | undefined = PromptOptions | undefined,
 >(options: EvaluateOptions<Item, Prompt>): Promise<JobReport>
-export async function evaluate(options: unknown) {
+export async function evaluate(options: unknown): Promise<EstimateReport | JobReport | MatrixReport> {
   if (!isSettings(options)) throw badInput('evaluate takes an object with the keys of a forge.yaml.')
   const signal = options.signal as AbortSignal | undefined
   if (signal !== undefined && typeof signal?.addEventListener !== 'function')
@@ -53,7 +58,7 @@ export async function evaluate(options: unknown) {
     Error.captureStackTrace(outcome.reason)
     throw signal?.aborted ? createAbortError(signal) : outcome.reason
   }
-  const report = JSON.parse(outcome.value.json) as JobReport | MatrixReport
-  if (signal?.aborted) throw createAbortError(signal, report.id)
+  const report = JSON.parse(outcome.value.json) as EstimateReport | JobReport | MatrixReport
+  if (signal?.aborted) throw createAbortError(signal, 'id' in report ? report.id : undefined)
   return attachFindings(report, outcome.value.findings)
 }

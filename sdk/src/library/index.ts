@@ -5,8 +5,15 @@ export { createClient } from './create-client.ts'
 export { evaluate } from './evaluate.ts'
 
 export type { ResultOf, VariablesOf } from 'gql.tada'
-export type { JobReport, MatrixReport } from '../client/operations.ts'
+export type { EstimateReport, JobReport, MatrixReport } from '../client/operations.ts'
 export type { Client, ClientOptions } from './create-client.ts'
 export type { AgentContext, AgentFunction, AgentReply, Message, ToolCall } from './functions.ts'
 export type { Scorer, ScorerInput, ScorerResult } from './functions.ts'
-export type { AgentOptions, EvaluateOptions, MatrixOptions, MetricOptions, PromptOptions } from './options.ts'
+export type {
+  AgentOptions,
+  DryRunOptions,
+  EvaluateOptions,
+  MatrixOptions,
+  MetricOptions,
+  PromptOptions,
+} from './options.ts'

@@ -15,6 +15,7 @@ export interface EvaluateRequest {
   from: { command: (typeof JOB_COMMANDS)[number]; id: string } | undefined
   /** JSON text of `where`, `onlyFailed` and `limit`. */
   part: string
+  dryRun: boolean
   files: { junit?: string | undefined; markdown?: string | undefined }
 }
 

@@ -75,6 +75,8 @@ type SharedOptions<Item, Prompt> = Omit<
   onlyFailed?: string | undefined
   /** Runs only the first so many items. */
   limit?: number | undefined
+  /** With true, it starts nothing, and gives the calls that it would make and their likely cost. */
+  dryRun?: false | undefined
   /** Also writes JUnit XML to this file. */
   junit?: string | undefined
   /** Also writes a summary for a pull request to this file. */
@@ -99,3 +101,8 @@ export type MatrixOptions<Item = AnyItem, Prompt = PromptOptions | undefined> = 
     prompts?: readonly Prompt[] | undefined
   }
 }
+
+export type DryRunOptions<Item = AnyItem, Prompt = PromptOptions | undefined> = (
+  | Omit<EvaluateOptions<Item, Prompt>, 'dryRun'>
+  | Omit<MatrixOptions<Item, Prompt>, 'dryRun'>
+) & { dryRun: true }

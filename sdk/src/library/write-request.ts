@@ -32,7 +32,8 @@ function readJobCommand(options: Settings) {
   return from
 }
 
-export function writeRequest({ where, onlyFailed, limit, ...options }: Settings) {
+export function writeRequest({ where, onlyFailed, limit, dryRun = false, ...options }: Settings) {
+  if (typeof dryRun !== 'boolean') throw badInput('dryRun must be true or false.')
   const functions: Record<string, ServedFunction> = {}
   const hashes: Record<string, string> = {}
 
@@ -73,9 +74,11 @@ export function writeRequest({ where, onlyFailed, limit, ...options }: Settings)
     hashes,
     from: readJobCommand(options),
     part: writeJson({ where, onlyFailed, limit }),
+    dryRun,
     files: { junit: readText(options, 'junit'), markdown: readText(options, 'markdown') },
   }
   if (request.from && (where ?? onlyFailed ?? limit) !== undefined)
     throw badInput(`${request.from.command} keeps the items of its job, so it takes no where, onlyFailed or limit.`)
+  if (request.from && dryRun) throw badInput(`dryRun is for a new job, and not for ${request.from.command}.`)
   return { request, functions }
 }

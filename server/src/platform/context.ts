@@ -77,6 +77,8 @@ export interface Context extends Services {
   visitor: Visitor
   /** The secret of a client that can run code, which ties it to the jobs that it starts or resumes. */
   runnerToken?: string | undefined
+  /** Set by a read that will call no address, and so must neither look one up nor approve it. */
+  skipsTargetChecks?: boolean
   principal: Principal | null
   /** Why the request's credentials were not accepted. It is raised by the first field that needs them. */
   refusal?: ForgeError

@@ -10,7 +10,7 @@ const forge = useForge({ env: { FORGE_LOG_LEVEL: 'silent' } })
 const NO_TENANT_DATA =
   `completeSetUp signIn refreshSession signOut endSignIn updateUser sendVerificationEmail verifyEmail
   requestPasswordReset resetPassword requestPasswordChangeCode changePassword tryAgent
-  testProvider listProviderModels checkAgentHealth`.split(/\s+/)
+  testProvider listProviderModels checkAgentHealth dryRunEvaluation dryRunMatrix`.split(/\s+/)
 
 const db = () => forge.server.services.prisma
 const logOf = async (api, organization, args = '') =>

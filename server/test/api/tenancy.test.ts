@@ -25,6 +25,7 @@ const READS = {
   provider: (ids) => `provider(id: "${ids.provider}") { id }`,
   datasetPreview: (ids) => `datasetPreview(input: ${csv}, datasetId: "${ids.dataset}") { id: __typename }`,
   evaluationJob: (ids) => `evaluationJob(id: "${ids.job}") { id }`,
+  estimateEvaluation: (ids) => `estimateEvaluation(${WRITES.startEvaluation(ids)}) { id: __typename }`,
   versionDiff: (ids) => `versionDiff(from: "${ids.agentVersion}", to: "${ids.agentVersion}") { to { id } }`,
   comparison: (ids) => `comparison(baseline: "${ids.done}", candidate: "${ids.job}") { candidate { id } }`,
   regressionCheck: (ids) => `regressionCheck(id: "${ids.check}") { id }`,
@@ -103,6 +104,8 @@ const WRITES = {
     `input: { project: "${ids.project}", agent: { name: "x", version: { url: "${url}" } }, dataset: { name: "x", version: ${csv} } }`,
   evaluateMatrix: (ids) =>
     `input: { project: "${ids.project}", agents: [{ name: "x", version: { url: "${url}" } }], dataset: { name: "x", version: ${csv} } }`,
+  dryRunEvaluation: (ids) => WRITES.evaluate(ids),
+  dryRunMatrix: (ids) => WRITES.evaluateMatrix(ids),
   startEvaluation: (ids) =>
     `input: { agentVersionId: "${ids.agentVersion}", datasetVersionId: "${ids.datasetVersion}" }`,
   tryAgent: (ids) => `input: { project: "${ids.project}", version: { url: "${url}" }, input: "x" }`,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { EVALUATE, EVALUATE_MATRIX } from '@broks-forge/sdk/client/operations'
+import { DRY_RUN, DRY_RUN_MATRIX, EVALUATE, EVALUATE_MATRIX } from '@broks-forge/sdk/client/operations'
 import type { PartOptions } from '@broks-forge/sdk/schema/part'
 import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
@@ -9,27 +9,41 @@ import { loadSuite, readSuite, type SuiteSource } from '../forge-file/load.ts'
 import { retryWhileUnavailable } from '../retry.ts'
 import { requireWritable } from '../output/report-files.ts'
 import { printNote } from '../output/terminal.ts'
+import { finishDryRun, type DryRunOptions } from '../dry-run.ts'
 
 const noteCancelling = () => printNote('\nCancelling…')
 
-export async function evalCommand(source: SuiteSource, options: OutputOptions & GateFlags & PartOptions) {
+export async function evalCommand(
+  source: SuiteSource,
+  options: OutputOptions & GateFlags & PartOptions & DryRunOptions,
+) {
   const file = await loadSuite(readSuite(source))
   const gateFor = prepareGate(file.gate, file.folder, options)
-  requireWritable(options)
+  if (!options.dryRun) requireWritable(options)
   const { where, onlyFailed, limit } = options
   const part = (where ?? onlyFailed ?? limit) === undefined ? undefined : { where, onlyFailed, limit }
   const { runner, agents, prompts, matrix } = file
   return withRunner(runner, async ({ client, interrupted, takeSignals }) => {
     const gate = await retryWhileUnavailable(client, interrupted, () => gateFor(client))
     const idempotencyKey = randomUUID()
+    async function upload() {
+      const input = { ...(await file.toInput(client)), gate, part, idempotencyKey }
+      const [agent] = agents
+      const job = agent && !matrix && { input: { ...input, agent, prompt: prompts[0] } }
+      return { job, all: { input: { ...input, ...matrix, agents, prompts } } }
+    }
+    if (options.dryRun) {
+      const { estimate } = await retryWhileUnavailable(client, interrupted, async () => {
+        const { job, all } = await upload()
+        return job ? client.query(DRY_RUN, job) : client.query(DRY_RUN_MATRIX, all)
+      })
+      return finishDryRun(client, estimate, options)
+    }
     const { started } = await retryWhileUnavailable(client, interrupted, async () => {
       // An attempt whose reply was lost has used up its upload. The key finds the job that it started.
-      const input = { ...(await file.toInput(client)), gate, part, idempotencyKey }
+      const { job, all } = await upload()
       takeSignals().addEventListener('abort', noteCancelling)
-      const [agent] = agents
-      return agent && !matrix
-        ? client.query(EVALUATE, { input: { ...input, agent, prompt: prompts[0] } })
-        : client.query(EVALUATE_MATRIX, { input: { ...input, ...matrix, agents, prompts } })
+      return job ? client.query(EVALUATE, job) : client.query(EVALUATE_MATRIX, all)
     })
     printReplacedSecrets(started)
     printNote(`Started ${started.id}`)

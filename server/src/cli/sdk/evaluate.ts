@@ -1,5 +1,5 @@
 // The SDK's `evaluate`: a command whose suite comes from the parent process, and whose report goes back to it.
-import type { JobReport, MatrixReport } from '@broks-forge/sdk/client/operations'
+import type { EstimateReport, JobReport, MatrixReport } from '@broks-forge/sdk/client/operations'
 import { connectFunctions } from '@broks-forge/sdk/code/call-functions'
 import type { LocalCode } from '@broks-forge/sdk/code/local-code'
 import { ForgeError } from '@broks-forge/sdk/errors'
@@ -33,7 +33,8 @@ function openFunctions(hashes: Record<string, string>) {
 /** `--json` does not ask for these. */
 const withoutFailures = ({ runs, request, ...job }: JobReport) => job
 
-function describeReport(report: JobReport | MatrixReport) {
+function describeReport(report: JobReport | MatrixReport | EstimateReport) {
+  if ('callees' in report) return { json: JSON.stringify(report), findings: report.headline }
   if (!('leaderboard' in report))
     return { json: JSON.stringify(withoutFailures(report)), findings: formatFindings(report, plain).join('\n') }
   const { leaderboard } = report
@@ -45,7 +46,7 @@ function describeReport(report: JobReport | MatrixReport) {
   return { json, findings: [...formatMatrixFindings(report, plain), ...items].join('\n') }
 }
 
-export async function evaluate({ settings, items, hashes, from, part, files }: EvaluateRequest) {
+export async function evaluate({ settings, items, hashes, from, part, dryRun, files }: EvaluateRequest) {
   const suite: Suite = {
     // Errors name inline items by their file.
     file: 'dataset.items',
@@ -53,12 +54,14 @@ export async function evaluate({ settings, items, hashes, from, part, files }: E
     items,
     functions: openFunctions(hashes),
   }
-  let report: JobReport | MatrixReport | undefined
+  let report: JobReport | MatrixReport | EstimateReport | undefined
   const { maxCostUsd } = suite.settings
   const options = {
     ...files,
     ...validate(partSchema, JSON.parse(part)),
     maxCostUsd,
+    dryRun,
+    takeEstimate: (given: EstimateReport) => void (report = given),
     takeReport: (given: JobReport | MatrixReport) => void (report = given),
   }
   await (from ? COMMANDS[from.command](from.id, suite, options) : evalCommand(suite, options))

@@ -10,6 +10,9 @@ import {
 import { builder } from '../../platform/graphql/builder.ts'
 import { Benchmark, RankBy } from './benchmarks.graphql.ts'
 import { evaluateMatrix } from './evaluate-matrix.ts'
+import { loadBenchmarkJobs } from './benchmarks.ts'
+import { dryRun } from '../../evaluations/estimates/dry-run.ts'
+import { EstimateType } from '../../evaluations/estimates/estimate.graphql.ts'
 
 const ModelInput = builder.inputType('MatrixModelInput', {
   description: "A model that takes the place of an agent's own.",
@@ -54,5 +57,17 @@ builder.mutationField('evaluateMatrix', (t) =>
       'Brings a project in line with the input and starts a benchmark. If anything is refused, nothing is stored.',
     args: { input: t.arg({ type: MatrixInput, required: true }) },
     resolve: (_root, { input }, ctx) => evaluateMatrix(ctx, parseMatrixInput(input)),
+  }),
+)
+
+builder.mutationField('dryRunMatrix', (t) =>
+  t.field({
+    type: EstimateType,
+    description: 'As `dryRunEvaluation`, for `evaluateMatrix`.',
+    args: { input: t.arg({ type: MatrixInput, required: true }) },
+    resolve: (_root, { input }, request) =>
+      dryRun(request, parseMatrixInput(input), async (ctx, given) =>
+        loadBenchmarkJobs(ctx, (await evaluateMatrix(ctx, given)).id),
+      ),
   }),
 )

@@ -46,7 +46,7 @@ export function jobOptionFields(t: InputFieldBuilder<SchemaTypes, 'InputObject'>
 export const parseJobOptionsInput = (input: Partial<Record<'gate' | 'part', object | null | undefined>>) =>
   withoutNulls({ ...input, gate: input.gate && withoutNulls(input.gate), part: input.part && withoutNulls(input.part) })
 
-const StartEvaluationInput = builder.inputType('StartEvaluationInput', {
+export const StartEvaluationInput = builder.inputType('StartEvaluationInput', {
   description: 'A job over versions that exist.',
   fields: (t) => ({
     agentVersionId: t.id({ required: true }),
@@ -90,7 +90,7 @@ export const evaluateFields = (t: InputFieldBuilder<SchemaTypes, 'InputObject'>)
   ...jobOptionFields(t),
 })
 
-const EvaluateInput = builder.inputType('EvaluateInput', {
+export const EvaluateInput = builder.inputType('EvaluateInput', {
   description: 'A job with everything that it needs, as a `forge.yaml` describes it.',
   fields: (t) => ({
     agent: t.field({ type: NamedAgent, required: true }),
@@ -126,7 +126,7 @@ export function parseEvaluateFields(input: Omit<typeof EvaluateInput.$inferInput
   }
 }
 
-const parseEvaluateInput = ({ agent, prompt, ...rest }: typeof EvaluateInput.$inferInput) =>
+export const parseEvaluateInput = ({ agent, prompt, ...rest }: typeof EvaluateInput.$inferInput) =>
   withoutNulls({
     ...parseEvaluateFields(rest),
     agent: readNamedAgent(agent),

@@ -29,7 +29,7 @@ const deriveOptions = evaluateSchema.pick({ profile: true, providers: true, idem
   regrade: z.boolean().optional(),
 })
 
-const loadJobVersions = (ctx: Context, job: EvaluationJob) =>
+export const loadJobVersions = (ctx: Context, job: EvaluationJob) =>
   requireSubjects(ctx, {
     agentVersionId: `agent-version:${job.agentVersionId}`,
     datasetVersionId: `dataset-version:${job.datasetVersionId}`,

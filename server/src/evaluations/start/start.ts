@@ -3,7 +3,7 @@ import { jobOptionsSchema } from '@broks-forge/sdk/schema/job'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { partSchema } from '@broks-forge/sdk/schema/part'
-import type { Derivation, EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { Artifact, Derivation, EvaluationJob, Role } from '../../../generated/prisma/client.ts'
 import { creationFields } from '../../access/authorize.ts'
 import { agentSettings } from '../../agents/agents.ts'
 import { inImportTransaction } from '../../imports/import-queue.ts'
@@ -46,7 +46,7 @@ async function findIdempotentJob(ctx: Context, projectId: string, idempotencyKey
   throw new ForgeError('CONFLICT', `The idempotency key "${idempotencyKey}" already started a job with other inputs.`)
 }
 
-async function resolvePins(ctx: Context, subjects: JobVersions, model: string | undefined): Promise<Pins> {
+export async function resolvePins(ctx: Context, subjects: JobVersions, model: string | undefined): Promise<Pins> {
   const calling = await pinAgent(ctx, subjects, { ...agentSettings(subjects.agent), ...(model && { model }) })
   const grading = await pinProfile(ctx, subjects)
   requireExtractedValues(calling.agent, grading.profile.metrics, datasetContent(subjects.dataset).checks)
@@ -57,6 +57,10 @@ export type StartedJob = EvaluationJob & { replacedSecrets?: string[]; tickets?:
 
 const listReplacedSecrets = (version: JobVersions['profile']) =>
   (version?.replacedSecrets ?? []).map((secret) => `${secret} of ${version?.artifact.name} v${version?.number}`)
+
+export function requireOneProject(agent: Artifact, { projectId, kind }: Artifact) {
+  if (projectId !== agent.projectId) throw badInput(`The ${kindNoun(kind)} is in another project than the agent.`)
+}
 
 /** Call it inside a transaction, and queue the job once that has committed. */
 export async function createJob(
@@ -92,8 +96,7 @@ export async function createJob(
     where: { id: { in: artifactIds } },
     orderBy: { kind: 'asc' },
   })) {
-    if (artifact.projectId !== projectId)
-      throw badInput(`The ${kindNoun(artifact.kind)} is in another project than the agent.`)
+    requireOneProject(agent.artifact, artifact)
     requireActiveArtifact(artifact)
   }
   const part = await (derived ? copyPart(ctx, derived.sourceId) : resolvePart(ctx, dataset, wanted))
@@ -133,14 +136,18 @@ export async function createJob(
   return { ...job, tickets, replacedSecrets: [agent, profile].flatMap(listReplacedSecrets) }
 }
 
-const subjectIds = z.object({
+export const subjectIds = z.object({
   agentVersionId: z.string(),
   datasetVersionId: z.string(),
   promptVersionId: z.string().optional(),
   profileVersionId: z.string().optional(),
 })
 
-export async function requireSubjects(ctx: Context, ids: z.output<typeof subjectIds>): Promise<JobVersions> {
+export async function requireSubjects(
+  ctx: Context,
+  ids: z.output<typeof subjectIds>,
+  least: Role = 'MEMBER',
+): Promise<JobVersions> {
   const names = [
     { kind: 'AGENT', id: ids.agentVersionId },
     { kind: 'DATASET', id: ids.datasetVersionId },
@@ -148,7 +155,7 @@ export async function requireSubjects(ctx: Context, ids: z.output<typeof subject
     { kind: 'PROFILE', id: ids.profileVersionId },
   ] as const
   const given = names.flatMap(({ kind, id }) => (id === undefined ? [] : { kind, id }))
-  const [agent, dataset, ...others] = await requireVersions(ctx, given, 'MEMBER')
+  const [agent, dataset, ...others] = await requireVersions(ctx, given, least)
   return {
     agent: agent as VersionWithArtifact,
     dataset: dataset as VersionWithArtifact,
