@@ -49,4 +49,4 @@ import '../record/registry/registry.graphql.ts'
 import { builder } from '../platform/graphql/builder.ts'
 import { trackLoads } from '../platform/graphql/query-cost.ts'
 
-export const schema = trackLoads(builder.toSchema())
+export const schema = trackLoads(builder.toSchema({ sortSchema: false }))

@@ -5,7 +5,6 @@ import { sendRequest } from '@broks-forge/sdk/client/http'
 import { badInput } from '@broks-forge/sdk/errors'
 import { listLocalServers, INSTANCE_HEADER } from '../app/local-servers.ts'
 import { readConfig, type Config } from '../platform/config.ts'
-import { DEFAULT_PORT } from '../platform/port.ts'
 import type { Runner } from './runner/runner.ts'
 import { createInterruptSignal, orphaning, whenAborted } from './signals.ts'
 import { EXIT } from './output/terminal.ts'
@@ -44,16 +43,8 @@ async function connect(config: Config): Promise<ServerConnection> {
     const findAgain = () => findLocalServer(config).then((server) => server && as(server))
     return { ...joined, client: new ForgeClient(as(running), findAgain) }
   }
-  const { startServer } = await import('../app/server.ts')
-  // Links lead to where `forge serve` will show the job, since this server ends with the command.
-  const baseUrl = `http://127.0.0.1:${DEFAULT_PORT}`
-  const server = await startServer(config, {
-    ...(config.temporaryAddress ?? { port: 0, host: '127.0.0.1' }),
-    setBy: { port: 'FORGE_TEMPORARY_ADDRESS', both: 'FORGE_TEMPORARY_ADDRESS' },
-    baseUrl,
-    worker: 'own',
-    tuning: { drainMs: 0 },
-  })
+  const { startTemporaryServer } = await import('../app/temporary-server.ts')
+  const server = await startTemporaryServer(config)
   server.accept()
   let closing: Promise<void> | undefined
   const close = () => (closing ??= server.close())

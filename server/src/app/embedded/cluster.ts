@@ -1,11 +1,12 @@
 // Shares one cluster among the commands that use a data folder. Each holds a connection open; the last to leave stops it.
+import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { systemErrorCode, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import pg from 'pg'
 import type { Logger } from 'pino'
 import { isDiskFull } from '../../platform/database/disk.ts'
-import { readOrCreateSecrets, withFolderLock } from './data-folder.ts'
-import { findRunningCluster, startCluster, stopCluster } from './postgres.ts'
+import { clusterFolder, readOrCreateSecrets, withFolderLock } from './data-folder.ts'
+import { createCluster, findRunningCluster, startCluster, stopCluster, tryLaunchCluster } from './postgres.ts'
 
 export const HOLDER_CONNECTION_NAME = 'forge holder'
 const CANNOT_CONNECT_NOW = '57P03'
@@ -34,9 +35,9 @@ async function connectOrStart(dataDir: string, password: string, preferredPort?:
       return { port: running.port, client: await connect(clusterUrl(password, running.port)) }
     } catch (error) {
       // Nothing listens there: the pid file is from before a reboot, which PostgreSQL detects when it starts.
-      if (systemErrorCode(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
+      if (systemErrorCode(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 500)) break
       if (running.status === 'ready' && systemErrorCode(error) !== CANNOT_CONNECT_NOW) throw error
-      await sleep(50)
+      await sleep(10)
     }
   }
   const port = await startCluster(dataDir, password, preferredPort)
@@ -55,6 +56,19 @@ async function connectUnderLock(dataDir: string) {
   }).catch((error: unknown) => {
     throw isDiskFull(dataDir) || /no space left/i.test(errorMessage(error)) ? diskFull(dataDir) : error
   })
+}
+
+/**
+ * Sets the cluster going, so that it starts while the caller does other work. Only `joinCluster`, which must follow, reports
+ * what is wrong. `onWait` is called when a new cluster is being made, which takes a while.
+ */
+export async function launchCluster(dataDir: string, onWait: () => void) {
+  if (findRunningCluster(dataDir) || isDiskFull(dataDir)) return
+  await withFolderLock(dataDir, async () => {
+    const { databasePassword } = readOrCreateSecrets(dataDir)
+    if (!existsSync(clusterFolder(dataDir))) await createCluster(dataDir, databasePassword, onWait)
+    if (!findRunningCluster(dataDir)) await tryLaunchCluster(dataDir)
+  }).catch(() => {})
 }
 
 export async function joinCluster(dataDir: string, log: Logger) {

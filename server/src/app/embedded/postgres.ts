@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { clusterFolder } from './data-folder.ts'
-import { findPostgresUser, requirePostgres } from './programs.ts'
+import { findPostgresUser, guessPostgres, requirePostgres } from './programs.ts'
 
 const SETTINGS = {
   listen_addresses: '127.0.0.1',
@@ -17,9 +17,13 @@ const SETTINGS = {
   // The default would force a checkpoint in the middle of a large import.
   max_wal_size: '2GB',
   log_checkpoints: 'off',
+  // One process fewer to start and stop.
+  max_logical_replication_workers: 0,
   // A statement's parameters hold users' data.
   log_min_error_statement: 'panic',
 }
+
+const POLL_MS = 2
 
 const INITDB_OPTIONS = ['--username=forge', '--auth=scram-sha-256', '--encoding=UTF8']
 
@@ -46,7 +50,7 @@ function resolveRunAsUser(dataDir: string, bin: string) {
 }
 
 /** Builds the cluster in a temporary folder and renames it, so an interrupted start leaves no partial cluster. */
-async function createCluster(dataDir: string, password: string) {
+export async function createCluster(dataDir: string, password: string, onWait?: () => void) {
   const cluster = clusterFolder(dataDir)
   const bin = requirePostgres(cluster)
   const user = resolveRunAsUser(dataDir, bin)
@@ -59,7 +63,9 @@ async function createCluster(dataDir: string, password: string) {
   const locale = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8'
   const args = ['-D', draft, '--pwfile', passwordFile, '--locale', locale, ...INITDB_OPTIONS]
   try {
-    await promisify(execFile)(path.join(bin, 'initdb'), args, { ...user, cwd: '/', env: cleanEnvironment })
+    const creating = promisify(execFile)(path.join(bin, 'initdb'), args, { ...user, cwd: '/', env: cleanEnvironment })
+    onWait?.()
+    await creating
   } catch (error) {
     throw new ForgeError('UNAVAILABLE', `PostgreSQL could not create its database: ${errorMessage(error)}`)
   } finally {
@@ -101,18 +107,22 @@ async function findFreePort(preferred: number): Promise<number> {
   return port
 }
 
-/** Gives the port. The cluster is detached, so that Ctrl-C reaches only Forge and other commands can go on using it. */
-export async function startCluster(dataDir: string, password: string, preferredPort = 0) {
-  const cluster = clusterFolder(dataDir)
-  if (!fs.existsSync(cluster)) await createCluster(dataDir, password)
-  const bin = requirePostgres(cluster, Number.parseInt(fs.readFileSync(path.join(cluster, 'PG_VERSION'), 'utf8')))
-  const user = resolveRunAsUser(dataDir, bin)
-  const port = await findFreePort(preferredPort)
-  const logFile = path.join(dataDir, 'postgres.log')
-  const log = fs.openSync(logFile, 'w', 0o600)
+const logFile = (dataDir: string) => path.join(dataDir, 'postgres.log')
+
+interface SpawnOptions {
+  bin: string
+  user: { uid: number; gid: number } | undefined
+  port: number
+  waitsUntilReady: boolean
+}
+
+/** False if it exits. It is detached, so that Ctrl-C reaches only Forge and other commands can go on using it. */
+async function spawnPostgres(dataDir: string, { bin, user, port, waitsUntilReady }: SpawnOptions) {
+  const log = fs.openSync(logFile(dataDir), 'w', 0o600)
   const settings = Object.entries({ ...SETTINGS, port }).flatMap(([name, value]) => ['-c', `${name}=${value}`])
-  const child = spawn(path.join(bin, 'postgres'), ['-D', cluster, ...settings], {
-    ...user,
+  const child = spawn(path.join(bin, 'postgres'), ['-D', clusterFolder(dataDir), ...settings], {
+    uid: user?.uid,
+    gid: user?.gid,
     cwd: '/',
     env: cleanEnvironment,
     detached: true,
@@ -121,15 +131,35 @@ export async function startCluster(dataDir: string, password: string, preferredP
   fs.closeSync(log)
   await once(child, 'spawn')
   child.unref()
-  for (;;) {
+  while (child.exitCode === null && child.signalCode === null) {
     const running = findRunningCluster(dataDir)
-    if (running?.pid === child.pid && running?.status === 'ready') return port
-    if (child.exitCode !== null || child.signalCode !== null) {
-      const said = fs.readFileSync(logFile, 'utf8').slice(-1000).trim()
-      throw new ForgeError('UNAVAILABLE', `PostgreSQL did not start. It said:\n${said}`)
-    }
-    await sleep(5)
+    if (running && running.pid === child.pid && (waitsUntilReady ? running.status === 'ready' : running.port))
+      return true
+    await sleep(POLL_MS)
   }
+  return false
+}
+
+/**
+ * Returns as soon as others can see that the cluster is starting. It checks nothing: PostgreSQL itself refuses a cluster of
+ * another version, and `startCluster` then finds the right one, or says what is wrong.
+ */
+export async function tryLaunchCluster(dataDir: string) {
+  const bin = guessPostgres()
+  if (!bin) return
+  await spawnPostgres(dataDir, { bin, user: findPostgresUser(), port: await findFreePort(0), waitsUntilReady: false })
+}
+
+/** Gives the port, once the cluster is ready. */
+export async function startCluster(dataDir: string, password: string, preferredPort = 0) {
+  const cluster = clusterFolder(dataDir)
+  if (!fs.existsSync(cluster)) await createCluster(dataDir, password)
+  const bin = requirePostgres(cluster, Number.parseInt(fs.readFileSync(path.join(cluster, 'PG_VERSION'), 'utf8')))
+  const user = resolveRunAsUser(dataDir, bin)
+  const port = await findFreePort(preferredPort)
+  if (await spawnPostgres(dataDir, { bin, user, port, waitsUntilReady: true })) return port
+  const said = fs.readFileSync(logFile(dataDir), 'utf8').slice(-1000).trim()
+  throw new ForgeError('UNAVAILABLE', `PostgreSQL did not start. It said:\n${said}`)
 }
 
 export async function stopCluster(dataDir: string) {
@@ -137,5 +167,5 @@ export async function stopCluster(dataDir: string) {
   if (!running) return
   // PostgreSQL's fast shutdown.
   process.kill(running.pid, 'SIGINT')
-  while (findRunningCluster(dataDir)?.pid === running.pid) await sleep(5)
+  while (findRunningCluster(dataDir)?.pid === running.pid) await sleep(POLL_MS)
 }

@@ -35,10 +35,19 @@ function* postgresFolders() {
   yield* binFoldersIn('/usr/local/opt', /^postgresql/)
 }
 
+const hasServer = (folder: string) =>
+  folder !== '' && ['postgres', 'initdb'].every((name) => existsSync(path.join(folder, name)))
+
+/** The first folder of PostgreSQL's server programs, whatever their version. */
+export function guessPostgres() {
+  for (const folder of postgresFolders()) if (hasServer(folder)) return folder
+  return undefined
+}
+
 /** The folder of PostgreSQL's server programs: of the given major version, or else of any that Forge supports. */
 export function findPostgres(major?: number) {
   for (const folder of postgresFolders()) {
-    if (!folder || !['postgres', 'initdb'].every((name) => existsSync(path.join(folder, name)))) continue
+    if (!hasServer(folder)) continue
     const found = Number(/\(PostgreSQL\) (\d+)/.exec(runForOutput(path.join(folder, 'postgres'), '--version'))?.[1])
     if (major === undefined ? found >= MIN_POSTGRES_VERSION : found === major) return folder
   }
@@ -64,7 +73,7 @@ export function requirePostgres(cluster: string, major?: number) {
 export function findPostgresUser(): { uid: number; gid: number; name: string } | undefined {
   if (process.getuid?.() !== 0) return undefined
   for (const name of ['postgres', 'nobody']) {
-    const [uid, gid] = ['-u', '-g'].map((flag) => Number(runForOutput('/usr/bin/id', flag, name)))
+    const [, uid, gid] = /^\D+(\d+)\S* \D+(\d+)/.exec(runForOutput('/usr/bin/id', name))?.map(Number) ?? []
     if (uid && gid) return { uid, gid, name }
   }
   throw new ForgeError(

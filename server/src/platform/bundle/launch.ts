@@ -14,11 +14,19 @@ type Chunk = (
   ...place: [file: string, folder: string, url: string]
 ) => void
 
+/**
+ * Prisma's query compiler is WebAssembly that runs about once a query shape. With these, V8 compiles it ahead on other
+ * threads, and optimizes only what stays hot, where it would spend a third of a start's CPU on optimizing.
+ */
+const WASM_FLAGS = ['--no-wasm-lazy-compilation', '--wasm-tiering-budget=200000000']
+
 export function launch(folder: string, entry: string) {
-  // Prisma's query compiler is WebAssembly that runs about once a query shape. By default V8 spends a third of a start's CPU
-  // on optimizing it; with this budget it optimizes only what stays hot. It is set here, as bytecode is tied to the flags.
-  if (isMainThread) v8.setFlagsFromString('--wasm-tiering-budget=200000000')
   const requirePackage = createRequire(path.join(folder, entry))
+  if (isMainThread) {
+    // Bytecode holds only under the flags with which it was made. So Node's own is used before they change, and ours after.
+    for (const name of ['node:child_process', 'node:http', 'node:https']) requirePackage(name)
+    for (const flag of WASM_FLAGS) v8.setFlagsFromString(flag)
+  }
   const modules = new Map<string, { exports: unknown }>()
 
   const openBatch = (tag: number) => ({

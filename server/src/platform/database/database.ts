@@ -1,9 +1,11 @@
 import { PrismaPg } from '@prisma/adapter-pg'
+import type { GetPrismaClientConfig } from '@prisma/client/runtime/client'
 import pg from 'pg'
 import type { Logger } from 'pino'
 import { PrismaClient, type Prisma } from '../../../generated/prisma/client.ts'
 import { nameStatement, prepared } from './prepared.ts'
 import type { Database } from './probe-database.ts'
+import { loadQueryCompiler } from './query-compiler.ts'
 
 /** The client, or a transaction of it. */
 export type Db = Prisma.TransactionClient
@@ -43,12 +45,19 @@ export const preferLz4 = (client: pg.ClientBase) =>
   client.query(`SELECT set_config(name, 'lz4', false) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`)
 
+const configOverride = ({ compilerWasm, ...config }: GetPrismaClientConfig) => ({
+  ...config,
+  compilerWasm: { ...compilerWasm, getQueryCompilerWasmModule: loadQueryCompiler },
+})
+
 export function createPrisma(pool: pg.Pool) {
-  // Any other format captures a stack trace for every query.
-  return new PrismaClient({
+  const options = {
     adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
-    errorFormat: 'minimal',
-  })
+    // Any other format captures a stack trace for every query.
+    errorFormat: 'minimal' as const,
+    __internal: { configOverride },
+  }
+  return new PrismaClient(options as Omit<typeof options, '__internal'>)
 }
 
 /** Long enough for the largest import. */

@@ -5,6 +5,9 @@ import { safeValidate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
 
+/** Compiling a schema takes as long as some hundreds of checks, and a short command makes only a few. */
+const USES_BEFORE_COMPILING = 200
+
 /**
  * Makes the function that reads `column` of a row. It checks each object once, and returns that very object, since
  * fingerprints and comparisons depend on every key, known or not.
@@ -15,11 +18,13 @@ export function createJsonParser<Column extends string, Value>(
   schema: z.ZodType<Value, Value>,
 ) {
   const checked = new WeakSet<object>()
-  let compiled: typeof schema | undefined
+  let fastest = schema
+  let uses = 0
   return (row: { id?: string } & Record<Column, unknown>): Value => {
     const value = row[column]
     if (checked.has(value as object)) return value as Value
-    if (!z.validate((compiled ??= z.compile(schema)), value)) {
+    if (++uses === USES_BEFORE_COMPILING) fastest = z.compile(schema)
+    if (!z.validate(fastest, value)) {
       const { path = [], message } = safeValidate(schema, value).error?.issues[0] ?? {}
       const field = toDotPath([column, ...path])
       throw new ForgeError('CONFLICT', `The stored ${table} ${row.id} is damaged: ${field} ${message}.`)
