@@ -38,8 +38,6 @@ async function timesAlone(rig: Rig): Promise<Row[]> {
     (await rig.forge(args, { cwd: folder, env: { FORGE_DATA_DIR: path.join(folder, 'data') } })).seconds
   const times = {
     'forge init': await forge('init'),
-    'The first forge eval, with no server and no data folder': await forge('eval'),
-    'forge eval, with no server': median(await rounds(ROUNDS, () => forge('eval'))),
     'forge query, with no server': median(await rounds(ROUNDS, () => forge('query', '{ viewer { name } }'))),
     'forge demo, with no server': await forge('demo'),
   }

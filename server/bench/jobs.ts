@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { formatCount } from '@broks-forge/sdk/format'
 import { limiter, MANNERS } from './agents.ts'
-import { inPromptfoo, type Task } from './promptfoo.ts'
+import { openPromptfoo, type Task } from './promptfoo.ts'
 import { median, ratio, rounds, seconds, type Rig, type Row } from './rig.ts'
 
 export async function bareLoop(rig: Rig, url: string, calls: number, concurrency: number) {
@@ -29,21 +29,21 @@ async function besideBareLoop(rig: Rig, { manner, items, concurrency }: Job) {
 }
 
 /** No row where promptfoo is not installed. */
-async function besidePromptfoo(rig: Rig, job: Job, took: number, { times = 1, target = '' } = {}): Promise<Row[]> {
-  const theirs = await inPromptfoo(rig, { ...job, rounds: times })
-  if (!theirs) return []
+async function besidePromptfoo(rig: Rig, job: Job, took: number): Promise<Row[]> {
+  const promptfoo = openPromptfoo(rig.folder)
+  if (!promptfoo) return []
+  // Its first run makes its database, which Forge's server has also done before it is timed.
+  await promptfoo({ ...job, items: 1 })
+  const theirs = await promptfoo(job)
   const said = `${formatCount(theirs.passed)} passed, median latency ${theirs.latencyMs} ms`
-  const gain = `${(theirs.seconds / took).toFixed(1)}× as fast${target && ` (target ${target})`}`
+  const gain = `${(theirs.seconds / took).toFixed(1)}× as fast`
   return [['The same in promptfoo', seconds(took), `${seconds(theirs.seconds)}, ${said}`, gain]]
 }
 
 export async function instant(rig: Rig): Promise<Row[]> {
   const job: Job = { manner: 'instant', items: 10_000, concurrency: 64 }
   const result = await besideBareLoop(rig, job)
-  return [
-    ['10,000 items, instant agent, concurrency 64', ...result.times, ratio(result.ratio, 5)],
-    ...(await besidePromptfoo(rig, job, result.took, { target: '20×' })),
-  ]
+  return [['10,000 items, instant agent, concurrency 64', ...result.times, ratio(result.ratio, 5)]]
 }
 
 export async function slow(rig: Rig): Promise<Row[]> {
@@ -63,15 +63,6 @@ export async function limited(rig: Rig): Promise<Row[]> {
   return [
     ['1,000 items, agent allows 50 a second', `${seconds(took)}, ${refused} refused`, '20 s', ratio(took / 20, 1.25)],
     ...(await besidePromptfoo(rig, job, took)),
-  ]
-}
-
-export async function single(rig: Rig): Promise<Row[]> {
-  const job: Job = { manner: 'instant', items: 1, concurrency: 1 }
-  const result = await besideBareLoop(rig, job)
-  return [
-    ['One item, server running', ...result.times, ''],
-    ...(await besidePromptfoo(rig, job, result.took, { times: 5, target: '2×' })),
   ]
 }
 

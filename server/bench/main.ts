@@ -13,6 +13,7 @@ import { busyReads, conversations, shapes, smallJobs } from './job-shapes.ts'
 import { histories } from './histories.ts'
 import * as jobs from './jobs.ts'
 import { neighbours } from './neighbours.ts'
+import { noServer } from './no-server.ts'
 import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
@@ -24,10 +25,22 @@ import { web } from './web.ts'
 
 type Benchmarks = Record<string, (rig: Rig) => Promise<Row[]> | AsyncIterable<Row>>
 
-const { instant, slow, limited, single, large, huge } = jobs
+const { instant, slow, limited, large, huge } = jobs
 
 /** The rows that have a target of their own. */
-const USUAL: Benchmarks = { instant, slow, limited, single, large, huge, transfer, comparisons, record, brok, web }
+const USUAL: Benchmarks = {
+  'no-server': noServer,
+  instant,
+  slow,
+  limited,
+  large,
+  huge,
+  transfer,
+  comparisons,
+  record,
+  brok,
+  web,
+}
 
 const ALL: Benchmarks = {
   ...USUAL,

@@ -5,10 +5,10 @@ import path from 'node:path'
 import { promisify } from 'node:util'
 import { MANNERS, startAgent } from './agents.ts'
 import { promptfooEnv, type Measured, type Task } from './promptfoo.ts'
-import { caseText, median, rounds, timed } from './rig.ts'
+import { caseText, median, timed } from './rig.ts'
 
 const task = JSON.parse(process.argv[2] ?? '') as Task
-const folder = fs.mkdtempSync(path.join(task.folder, 'promptfoo-'))
+const { folder } = task
 const agent = await startAgent(MANNERS[task.manner])
 
 // A failed item is counted below.
@@ -35,9 +35,7 @@ function evaluate(items: number) {
   return timed(() => promptfoo('eval', '--no-cache', '--no-table', '--no-share', '-j', String(task.concurrency)))
 }
 
-// Its first run makes its database, which Forge's server has also done before it is timed.
-await evaluate(1)
-const seconds = median(await rounds(task.rounds, () => evaluate(task.items)))
+const seconds = await evaluate(task.items)
 agent.close()
 
 await promptfoo('export', 'eval', 'latest', '--output', 'results.json')

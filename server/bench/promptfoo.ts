@@ -1,17 +1,17 @@
 // The same jobs in promptfoo, where FORGE_BENCH_PROMPTFOO names its program.
 import { execFile } from 'node:child_process'
+import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import type { MANNERS } from './agents.ts'
-import type { Rig } from './rig.ts'
 
 export interface Task {
   program: string
+  /** Holds its database and caches, which a first run makes. */
   folder: string
   manner: keyof typeof MANNERS
   items: number
   concurrency: number
-  rounds: number
 }
 
 export interface Measured {
@@ -54,10 +54,14 @@ export const promptfooEnv = (folder: string) => ({
   PROMPTFOO_DISABLE_UPDATE: '1',
 })
 
-export async function inPromptfoo({ folder }: Rig, job: Omit<Task, 'program' | 'folder'>) {
+/** Gives the function that times one whole command. Its first call is a first run ever. Null where there is no promptfoo. */
+export function openPromptfoo(parent: string) {
   const program = findPeer('PROMPTFOO')
   if (!program) return null
-  const task: Task = { ...job, program, folder }
+  const folder = fs.mkdtempSync(path.join(parent, 'promptfoo-'))
   const script = path.join(import.meta.dirname, 'promptfoo-run.ts')
-  return JSON.parse((await runIsolated([...process.execArgv, script, JSON.stringify(task)])).stdout) as Measured
+  return async (job: Omit<Task, 'program' | 'folder'>) => {
+    const task: Task = { ...job, program, folder }
+    return JSON.parse((await runIsolated([...process.execArgv, script, JSON.stringify(task)])).stdout) as Measured
+  }
 }

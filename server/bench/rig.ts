@@ -120,7 +120,7 @@ async function startRig() {
     },
 
     /** A whole `forge eval` with three metrics. The dataset is new each time, so its import is included. */
-    async evaluate(agentUrl: string, items: number, concurrency: number, settings: object = {}) {
+    async evaluate(agentUrl: string, items: number, concurrency: number, settings: object = {}, how?: How) {
       const metrics = [
         { type: 'EXACT_MATCH' },
         { type: 'CONTAINS', value: 'case' },
@@ -135,7 +135,7 @@ async function startRig() {
         ...settings,
       }
       fs.writeFileSync(path.join(folder, 'forge.yaml'), JSON.stringify(file))
-      const { stdout, seconds } = await node([FORGE, 'eval', '--json'])
+      const { stdout, seconds } = await node([FORGE, 'eval', '--json'], how)
       const job = JSON.parse(stdout) as Job
       if (job.summary.passed < items) throw new Error(`Only ${job.summary.passed} of ${items} items passed`)
       return { job, seconds }

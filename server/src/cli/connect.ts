@@ -89,13 +89,16 @@ export async function withServer(work: (session: CommandContext) => Promise<numb
 export async function withRunner(runner: Runner, work: (session: CommandContext) => Promise<number | void>) {
   const starting = runner.start()
   starting.catch(() => {})
+  let closing: Promise<void> | undefined
+  const close = () => (closing ??= runner.close())
   try {
     return await withServer(async (session) => {
       await starting
       runner.register(session.client)
-      return work(session)
+      // Its processes end while the server stops.
+      return work(session).finally(() => void close().catch(() => {}))
     })
   } finally {
-    await runner.close()
+    await close()
   }
 }
