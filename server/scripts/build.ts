@@ -1,8 +1,9 @@
 // Bundles the program. A few files load several times faster than the thousands that its dependencies come in.
 import fs from 'node:fs'
 import path from 'node:path'
-import { build, transform, type BuildOptions, type Plugin } from 'esbuild'
+import { build, transform, type BuildOptions } from 'esbuild'
 import { formatNotices, recordPackages } from '../../sdk/scripts/bundled-packages.ts'
+import { lightenPackages } from './lighten-packages.ts'
 
 const root = JSON.parse(fs.readFileSync('../package.json', 'utf8')) as { dependencies: Record<string, string> }
 
@@ -39,14 +40,6 @@ async function writeChunk(file: string, esModule: string) {
   fs.writeFileSync(file, `(function(module,require,__filename,__dirname,__fileUrl){"use strict";${code}})`)
 }
 
-const undiciParts: Plugin = {
-  name: 'undici-parts',
-  setup: (builder) =>
-    builder.onResolve({ filter: /^undici$/ }, ({ importer }) =>
-      importer.includes('node_modules') ? undefined : { path: path.resolve('scripts/undici-parts.mjs') },
-    ),
-}
-
 async function buildProgram() {
   const { metafile, outputFiles } = await build({
     ...BUNDLE,
@@ -56,7 +49,7 @@ async function buildProgram() {
     splitting: true,
     format: 'esm',
     define: { 'import.meta.dirname': '__dirname', 'import.meta.url': '__fileUrl' },
-    plugins: [undiciParts],
+    plugins: [lightenPackages],
     write: false,
   })
   await Promise.all(outputFiles.map(({ path: file, text }) => writeChunk(file, text)))

@@ -44,6 +44,8 @@ export interface StackOptions {
    * started through this stack, so that an export never resumes someone's paid calls.
    */
   worker: 'shared' | 'own' | 'none'
+  /** Starts an `own` worker at once, and not at its first job. */
+  expectsJob?: boolean
   tuning?: Pick<WorkerOptions, 'maxLanes' | 'stallMs' | 'minPauseMs' | 'refillMs' | 'drainMs'> & {
     healthTickMs?: number
     stalledReplyMs?: number
@@ -64,7 +66,7 @@ async function prepareDatabase(pool: pg.Pool, config: Config) {
 
 type Defer = (close: () => unknown) => void
 
-async function open(config: Config, { worker: mode, tuning }: StackOptions, log: Logger, defer: Defer) {
+async function open(config: Config, { worker: mode, expectsJob, tuning }: StackOptions, log: Logger, defer: Defer) {
   async function locateDatabase() {
     if (config.databaseUrl) return { databaseUrl: config.databaseUrl, keys: requireKeys(config) }
     const cluster = await joinCluster(config.dataDir, log)
@@ -84,10 +86,16 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
   const executorPool = createPool(database, log, { max: 6, onConnect: preferLz4 })
   const prisma = createPrisma(pool)
   defer(() => Promise.all([prisma.$disconnect().then(() => pool.end()), executorPool.end()]))
-  await prepareDatabase(pool, config)
+  const openingEvents = openEvents(backend, log)
+  // If it did not open, that is reported below.
+  const closeEvents = openingEvents.then(
+    ({ close }) => close,
+    () => undefined,
+  )
+  defer(async () => (await closeEvents)?.())
+  await Promise.all([prepareDatabase(pool, config), prisma.$connect()])
   await encryptStoredKeys({ prisma, db: prisma, cipher })
-  const events = await openEvents(backend, log)
-  defer(events.close)
+  const events = await openingEvents
   const mailer = config.mail ? createMailer(config.mail, log) : null
   defer(() => mailer?.drain())
 
@@ -149,6 +157,11 @@ async function open(config: Config, { worker: mode, tuning }: StackOptions, log:
 
   // On PostgreSQL, a queue that is first used during an outage never recovers.
   if (mode !== 'own') await getQueue().ready()
+  else if (expectsJob) {
+    // They connect while the command sends its files.
+    getQueue()
+    getWorker()
+  }
   if (mode === 'shared') {
     const health = startHealthSchedule(services, backend, tuning?.healthTickMs)
     defer(health.close)

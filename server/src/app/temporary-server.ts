@@ -16,7 +16,7 @@ async function loadServer() {
   return import('./server.ts')
 }
 
-export async function startTemporaryServer(config: Config) {
+export async function startTemporaryServer(config: Config, expectsJob: boolean) {
   const isEmbedded = !config.databaseUrl
   let loading: ReturnType<typeof loadServer> | undefined
   const load = () => (loading ??= loadServer())
@@ -30,6 +30,7 @@ export async function startTemporaryServer(config: Config) {
       // Links lead to where `forge serve` will show the job, since this server ends with the command.
       baseUrl: `http://127.0.0.1:${DEFAULT_PORT}`,
       worker: 'own',
+      expectsJob,
       tuning: { drainMs: 0 },
     })
   } catch (error) {

@@ -29,7 +29,7 @@ export interface ServerConnection {
   close(): Promise<void>
 }
 
-async function connect(config: Config): Promise<ServerConnection> {
+async function connect(config: Config, expectsJob: boolean): Promise<ServerConnection> {
   const joined = { isTemporary: false, ownJobs: new Set<string>(), close: async () => {} }
   if (config.url) {
     if (!config.apiKey)
@@ -44,7 +44,7 @@ async function connect(config: Config): Promise<ServerConnection> {
     return { ...joined, client: new ForgeClient(as(running), findAgain) }
   }
   const { startTemporaryServer } = await import('../app/temporary-server.ts')
-  const server = await startTemporaryServer(config)
+  const server = await startTemporaryServer(config, expectsJob)
   server.accept()
   let closing: Promise<void> | undefined
   const close = () => (closing ??= server.close())
@@ -58,9 +58,12 @@ export interface CommandContext extends ServerConnection {
 }
 
 /** Runs `work` against the server named in the environment, the one on the data folder, or a temporary one. */
-export async function withServer(work: (session: CommandContext) => Promise<number | void>) {
+export async function withServer(
+  work: (session: CommandContext) => Promise<number | void>,
+  { expectsJob = false } = {},
+) {
   const interrupted = createInterruptSignal()
-  const connection = await connect(readConfig(process.env))
+  const connection = await connect(readConfig(process.env), expectsJob)
   // Its job is left as that of a killed command is, to be resumed. A Ctrl-C that ended the parent cancels it instead.
   void whenAborted(orphaning.signal).then(async () => {
     await nextTurn()
@@ -92,12 +95,15 @@ export async function withRunner(runner: Runner, work: (session: CommandContext)
   let closing: Promise<void> | undefined
   const close = () => (closing ??= runner.close())
   try {
-    return await withServer(async (session) => {
-      await starting
-      runner.register(session.client)
-      // Its processes end while the server stops.
-      return work(session).finally(() => void close().catch(() => {}))
-    })
+    return await withServer(
+      async (session) => {
+        await starting
+        runner.register(session.client)
+        // Its processes end while the server stops.
+        return work(session).finally(() => void close().catch(() => {}))
+      },
+      { expectsJob: true },
+    )
   } finally {
     await close()
   }
