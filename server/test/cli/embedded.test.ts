@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { findRunningCluster } from '../../src/app/embedded/postgres.ts'
 import { usedWorkspace, workspace } from '../support/cli.ts'
-import { createInstall } from '../support/infrastructure.ts'
+import { createInstall, scratchFolder } from '../support/infrastructure.ts'
 import { echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 
 test('commands started at once on an empty folder all finish, and the last stops the cluster', async () => {
@@ -72,6 +72,38 @@ test('a server rides out the death of its cluster, and stops it at SIGTERM', asy
 
   server.child.kill('SIGTERM')
   expect([(await server.exited).code, findRunningCluster(dataDir)]).toEqual([0, undefined])
+})
+
+test('a command that cannot listen leaves no cluster running', async () => {
+  const { forge, dataDir } = usedWorkspace()
+  const taken = new URL((await mockAgent()).url).host
+  const result = await forge(['query', '{ viewer { id } }'], { FORGE_TEMPORARY_ADDRESS: taken })
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('is in use') })
+  expect(findRunningCluster(dataDir)).toBeUndefined()
+})
+
+test('bytecode is kept between runs, replaced when damaged, and not kept where others can write', async () => {
+  const home = scratchFolder()
+  const { forge } = workspace({ HOME: home, XDG_CACHE_HOME: home, NODE_DISABLE_COMPILE_CACHE: '' })
+  const run = async () => expect(await forge(['--version'])).toMatchObject({ code: 0, stderr: '' })
+  await run()
+  const file = path.join(
+    home,
+    fs.readdirSync(home, { recursive: true }).find((name) => /forge-\w+\.js$/.test(name)),
+  )
+  fs.utimesSync(file, 0, 0)
+  await run()
+  expect(fs.statSync(file).mtimeMs).toBe(0)
+
+  const damaged = fs.readFileSync(file).fill(7, 100)
+  fs.writeFileSync(file, damaged)
+  await run()
+  expect(fs.readFileSync(file).equals(damaged)).toBe(false)
+
+  fs.rmSync(file)
+  fs.chmodSync(path.dirname(file), 0o777)
+  await run()
+  expect(fs.existsSync(file)).toBe(false)
 })
 
 test('a cluster of another major version is left untouched', async () => {

@@ -118,6 +118,29 @@ test.for([
   expect(await code.ask('Zoë\u2028')).toBe('hello glad Zoë\u2028!')
 })
 
+test("one file's scorers share a process, and one that ends it harms no other", async () => {
+  const folder = writeFiles({
+    'score.ts': `export const first = () => ['first', process.pid]
+      export const second = () => ['second', process.pid]
+      export const fatal = () => process.kill(process.pid, 'SIGKILL')`,
+  })
+  async function start(concurrency, ...names) {
+    const scorers = []
+    for (const name of names)
+      scorers.push(await open({}, `./score.ts#${name}`, { folder, role: 'scorer', concurrency }))
+    await Promise.all(scorers.map((scorer) => scorer.start()))
+    return () => Promise.all(scorers.map((scorer) => scorer.send({})))
+  }
+  const [first, second] = await (await start(16, 'first', 'second'))()
+  expect([first[0], second]).toEqual(['first', ['second', first[1]]])
+  const alone = await (await start(1, 'first', 'second'))()
+  expect(alone[0][1]).not.toBe(alone[1][1])
+  expect(await (await start(16, 'fatal', 'second'))()).toEqual([failure('SIGKILL'), ['second', expect.any(Number)]])
+  await expect(start(16, 'first', 'third')).rejects.toThrow(
+    './score.ts could not be loaded. It exports no function "third"',
+  )
+})
+
 test('code that can never be called says why at the start', async () => {
   const folder = writeFiles({
     'named.ts': 'export const run = () => 1',

@@ -35,9 +35,9 @@ async function connectOrStart(dataDir: string, password: string, preferredPort?:
       return { port: running.port, client: await connect(clusterUrl(password, running.port)) }
     } catch (error) {
       // Nothing listens there: the pid file is from before a reboot, which PostgreSQL detects when it starts.
-      if (systemErrorCode(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 500)) break
+      if (systemErrorCode(error) === 'ECONNREFUSED' && (running.status === 'ready' || tries > 100)) break
       if (running.status === 'ready' && systemErrorCode(error) !== CANNOT_CONNECT_NOW) throw error
-      await sleep(10)
+      await sleep(Math.min(50, 5 + 2 * tries))
     }
   }
   const port = await startCluster(dataDir, password, preferredPort)

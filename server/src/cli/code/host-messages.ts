@@ -1,4 +1,4 @@
-// A host is a process that loads one function and serves it. It reads lines of JSON from descriptor 3 and writes them
+// A host is a process that loads one file and serves functions of it. It reads lines of JSON from descriptor 3 and writes them
 // to 4, so that the standard streams are the code's own.
 import type { Readable } from 'node:stream'
 import type { CodeRole } from '@broks-forge/sdk/code/local-code'
@@ -10,7 +10,8 @@ export interface HostOptions {
   file: string
   /** The file as the user named it. */
   written: string
-  name?: string
+  /** Null for the default export. A call names its function by its place here. Python's host takes only one. */
+  names: (string | null)[]
   tsconfig?: string
   esModules: string[]
   /** The file with its imports, compiled. */
@@ -24,8 +25,6 @@ export interface HostNotice {
   /** It is exiting because one call's code told it to, and that call has its answer. */
   isExitExplained?: true
 }
-
-export const FUNCTION_NAME = 'run'
 
 /** `readline` would also split at U+2028, which JSON leaves as it is. */
 export function readLines(stream: Readable, receive: (line: string) => void) {

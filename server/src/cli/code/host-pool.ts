@@ -1,11 +1,11 @@
-// Shares one function's calls among processes, and decides who is to blame when one dies or is blocked.
+// Shares the calls to one file's functions among processes, and decides who is to blame when one dies or is blocked.
 //
 // Calls share one process while all goes well. A call that another may have harmed is run again with a process to itself,
 // and what happens to it there is its own doing.
 import { setMaxListeners } from 'node:events'
 import { availableParallelism } from 'node:os'
 import type { CallOptions } from '@broks-forge/sdk/code/call-functions'
-import { CodeUnavailable, type CodeResult, type LocalCode } from '@broks-forge/sdk/code/local-code'
+import { CodeUnavailable, type CodeResult } from '@broks-forge/sdk/code/local-code'
 import { badInput, errorMessage } from '@broks-forge/sdk/errors'
 import type { Host } from './host.ts'
 
@@ -22,6 +22,7 @@ interface Member {
 }
 
 interface Call extends CallOptions {
+  name: string
   request: string
   session: string
   mustBeAlone: boolean
@@ -35,11 +36,7 @@ interface Call extends CallOptions {
 const readSession = (request: string) =>
   (JSON.parse(request) as { context?: { session?: string } }).context?.session ?? ''
 
-export function createHostPool(
-  label: string,
-  concurrency: number,
-  startHost: (onChange: () => void) => Promise<Host>,
-): Omit<LocalCode, 'hash'> {
+export function createHostPool(label: string, concurrency: number, startHost: (onChange: () => void) => Promise<Host>) {
   const members = new Set<Member>()
   const homes = new Map<string, Member>()
   const waiting = new Set<Call>()
@@ -135,7 +132,7 @@ export function createHostPool(
     call.tries++
     member.callCount++
     member.isReserved = call.mustBeAlone
-    const { session, isLost, ...result } = await host.call(call.request, call).finally(() => {
+    const { session, isLost, ...result } = await host.call(call.name, call.request, call).finally(() => {
       runningCount--
       member.isReserved = false
     })
@@ -167,8 +164,8 @@ export function createHostPool(
 
   return {
     start: () => (started ??= addMember()),
-    call: (request, { timeoutMs, signal }) =>
-      new Promise((resolve, reject) => {
+    call: (name: string, request: string, { timeoutMs, signal }: CallOptions) =>
+      new Promise<CodeResult>((resolve, reject) => {
         signal.throwIfAborted()
         const finish =
           <T>(give: (value: T) => void) =>
@@ -180,6 +177,7 @@ export function createHostPool(
         const abort = () => call.reject(signal.reason)
         const session = homes.size > 0 ? readSession(request) : ''
         const call: Call = {
+          name,
           request,
           timeoutMs,
           signal,

@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream'
 import { connectFunctions, type CallOptions } from '@broks-forge/sdk/code/call-functions'
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatDuration } from '@broks-forge/sdk/format'
-import { FUNCTION_NAME, readLines, type HostNotice } from './host-messages.ts'
+import { readLines, type HostNotice } from './host-messages.ts'
 import { formatEnding, forwardPrint, startProcess } from './processes.ts'
 
 const LOAD_TIMEOUT_MS = 300_000
@@ -98,10 +98,10 @@ export function startHost(command: string[], folder: string, onChange: () => voi
     isExitExplained: false,
     /** How long its code has kept it from answering, in all. */
     getStalledMs: () => stalledMs,
-    async call(request: string, options: CallOptions) {
+    async call(name: string, request: string, options: CallOptions) {
       host.load++
       try {
-        return await functions.call(FUNCTION_NAME, request, options)
+        return await functions.call(name, request, options)
       } finally {
         host.load--
       }

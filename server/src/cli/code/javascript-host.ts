@@ -1,12 +1,12 @@
-// The process that runs a JavaScript or TypeScript function. It is an entry point of the build.
+// The process that runs a JavaScript or TypeScript file's functions. It is an entry point of the build.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { EventEmitter } from 'node:events'
 import fs from 'node:fs'
 import { Socket } from 'node:net'
 import { describeThrown } from '@broks-forge/sdk/code/describe-thrown'
 import { serveFunctions } from '@broks-forge/sdk/code/serve-functions'
-import { FUNCTION_NAME, readLines, type HostNotice, type HostOptions } from './host-messages.ts'
-import { describeLoadError, loadFunction } from './javascript-loader.ts'
+import { readLines, type HostNotice, type HostOptions } from './host-messages.ts'
+import { describeLoadError, loadFunctions } from './javascript-loader.ts'
 
 // Taken out, so that a file that reads its arguments finds none.
 const options = JSON.parse(process.argv.pop() ?? '') as HostOptions
@@ -38,14 +38,14 @@ for (const stream of [process.stdout, process.stderr]) {
 
 const failToFinish = () => failToLoad('Its top-level await never finished.')
 process.on('uncaughtException', failToLoad).on('beforeExit', failToFinish)
-const run = await loadFunction(options).catch(failToLoad)
+const functions = await loadFunctions(options).catch(failToLoad)
 process.off('uncaughtException', failToLoad).off('beforeExit', failToFinish)
 
 const currentCall = new AsyncLocalStorage<number>()
 const received = new EventEmitter()
 const served = serveFunctions(
   { send, on: (event, listener) => received.on(event, listener) },
-  { [FUNCTION_NAME]: { role, run } },
+  Object.fromEntries(functions.map((run, index) => [index, { role, run }])),
   { folder, runInContext: (id, start) => currentCall.run(id, start) },
 )
 

@@ -1,4 +1,4 @@
-// Loads a function from a JavaScript or TypeScript file, as `tsx` would run it.
+// Loads functions from a JavaScript or TypeScript file, as `tsx` would run it.
 import nodeModule from 'node:module'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -31,9 +31,7 @@ async function importModule({ file, bundle, tsconfig, esModules }: HostOptions):
   return import(pathToFileURL(file).href)
 }
 
-export async function loadFunction(options: HostOptions) {
-  const { name = 'default', written } = options
-  const namespace = await importModule(options)
+function pickFunction(namespace: Exports, name: string, written: string) {
   // What CommonJS exports is the default export.
   const holders = [namespace, Object(namespace.default) as Exports]
   const holder = holders.find((each) => Object.hasOwn(each, name) && typeof each[name] === 'function')
@@ -45,6 +43,11 @@ export async function loadFunction(options: HostOptions) {
     .map((key) => (key === 'default' ? written : `${written}#${key}`))
   const problem = name === 'default' ? 'has no function as its default export' : `exports no function "${name}"`
   throw `It ${problem}.${choices.length > 0 ? ` Use ${formatList(choices.slice(0, 10), 'or')}.` : ''}`
+}
+
+export async function loadFunctions(options: HostOptions) {
+  const namespace = await importModule(options)
+  return options.names.map((name) => pickFunction(namespace, name ?? 'default', options.written))
 }
 
 export function describeLoadError(thrown: unknown, folder: string) {

@@ -32,6 +32,24 @@ function findPython(file: string, folder: string) {
   throw badInput('Python was not found. Activate a virtualenv, put python3 on the PATH, or set FORGE_PYTHON.')
 }
 
+type Pool = ReturnType<typeof createHostPool>
+
+const forming = new Map<string | symbol, { names: HostOptions['names']; opening: Promise<Pool> }>()
+
+/** Functions that are started together under one key share a pool, since a process takes longer to start than a small job. */
+function joinPool(key: string | symbol, name: string | null, open: (names: HostOptions['names']) => Pool) {
+  let group = forming.get(key)
+  if (!group) {
+    const names: HostOptions['names'] = []
+    const opening = Promise.resolve().then(() => {
+      forming.delete(key)
+      return open(names)
+    })
+    forming.set(key, (group = { names, opening }))
+  }
+  return { opening: group.opening, place: String(group.names.push(name) - 1) }
+}
+
 interface ModuleOptions {
   role: CodeRole
   folder: string
@@ -46,7 +64,7 @@ export async function openModule({ role, module, concurrency, ...given }: Module
   const extension = path.extname(file)
   const sources = await hashSources(file, folder)
   const tsconfig = findUpwards(path.dirname(file), 'tsconfig.json')
-  const options: HostOptions = { role, folder, file, name, written, tsconfig, esModules: sources.esModules }
+  const options: Omit<HostOptions, 'names'> = { role, folder, file, written, tsconfig, esModules: sources.esModules }
   let hasStarted = false
 
   function findCommand(): string[] {
@@ -56,14 +74,26 @@ export async function openModule({ role, module, concurrency, ...given }: Module
     return [process.execPath, packageFile('server', 'dist', 'javascript-host.mjs')]
   }
 
-  const pool = createHostPool(module, concurrency, async (onChange) => {
-    const command = findCommand()
-    if (!hasStarted && sources.isSelfContained) options.bundle = await tryBundle(sources.files)
-    // A later process reads the files again, and its results would be stored under the first hash.
-    if (hasStarted && !options.bundle && (await hashSources(file, folder)).digest !== sources.digest)
-      throw badInput('It was edited while the job ran.')
-    hasStarted = true
-    return startHost([...command, JSON.stringify(options)], folder, onChange)
-  })
-  return { hash: hashCode([name ?? 'default', sources.digest]), ...pool }
+  const openPool = (names: HostOptions['names']) =>
+    createHostPool(names.length > 1 ? written : module, concurrency * names.length, async (onChange) => {
+      const command = findCommand()
+      if (!hasStarted && sources.isSelfContained) options.bundle = await tryBundle(sources.files)
+      // A later process reads the files again, and its results would be stored under the first hash.
+      if (hasStarted && !options.bundle && (await hashSources(file, folder)).digest !== sources.digest)
+        throw badInput('It was edited while the job ran.')
+      hasStarted = true
+      return startHost([...command, JSON.stringify({ ...options, names })], folder, onChange)
+    })
+
+  // A concurrency of 1 is for code that cannot take a second call while one is under way.
+  const isShared = role === 'scorer' && extension !== '.py' && concurrency > 1
+  const key = isShared ? [folder, file, sources.digest].join('\0') : Symbol(module)
+  let joined: ReturnType<typeof joinPool> | undefined
+  const join = () => (joined ??= joinPool(key, name ?? null, openPool))
+  return {
+    hash: hashCode([name ?? 'default', sources.digest]),
+    start: async () => (await join().opening).start(),
+    call: async (request, limits) => (await join().opening).call(join().place, request, limits),
+    close: async () => (await joined?.opening)?.close(),
+  }
 }

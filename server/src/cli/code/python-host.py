@@ -57,7 +57,7 @@ def load_module(file, folder):
 
 def load_function(options):
     module = load_module(options["file"], options["folder"])
-    name = options.get("name")
+    (name,) = options["names"]
     function = module if name else None
     for part in name.split(".") if name else []:
         function = getattr(function, part, None)

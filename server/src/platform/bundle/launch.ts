@@ -24,7 +24,7 @@ export function launch(folder: string, entry: string) {
   const requirePackage = createRequire(path.join(folder, entry))
   if (isMainThread) {
     // Bytecode holds only under the flags with which it was made. So Node's own is used before they change, and ours after.
-    for (const name of ['node:child_process', 'node:http', 'node:https']) requirePackage(name)
+    for (const name of ['node:child_process', 'node:http', 'node:tls']) requirePackage(name)
     for (const flag of WASM_FLAGS) v8.setFlagsFromString(flag)
   }
   const modules = new Map<string, { exports: unknown }>()
