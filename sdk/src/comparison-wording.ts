@@ -7,6 +7,7 @@ import {
   formatPValue,
   formatScore,
   formatSignedPoints,
+  pluralize,
 } from './format.ts'
 
 type Interval = Record<'low' | 'high', number>
@@ -80,3 +81,6 @@ export function describePassK({ passHatK, passAtK }: Record<'passHatK' | 'passAt
   )
   return `${rates.join(', ')}; pass@${passAtK.length} ${formatPercent(passAtK.at(-1) ?? 0)}.`
 }
+
+export const describePooledJobs = (jobs: number, trials: number) =>
+  `with ${pluralize(jobs, 'more job')} of the same build, for ${pluralize(trials, 'trial')} of each item`

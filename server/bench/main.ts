@@ -18,6 +18,7 @@ import { pages } from './pages.ts'
 import { record, recordShapes } from './record.ts'
 import { longReports, reports } from './reports.ts'
 import { withRig, type Rig, type Row } from './rig.ts'
+import { printRoundSimulations } from './round-simulations.ts'
 import { roots } from './roots.ts'
 import { printSimulations } from './simulations.ts'
 import { traces } from './traces.ts'
@@ -79,7 +80,7 @@ const timed = names
 const print = (cells: string[]) => console.log(`| ${cells.join(' | ')} |`)
 
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, Node ${process.versions.node}\n`)
-if (names.includes('simulations')) printSimulations(print)
+if (names.includes('simulations')) for (const simulate of [printSimulations, printRoundSimulations]) simulate(print)
 if (timed.length > 0) {
   print(['Work', 'Forge', 'Beside', 'Result'])
   print(['---', '---', '---', '---'])

@@ -5,7 +5,7 @@ import { computeEffect } from '../src/evaluations/pairing/verdict.ts'
 import type { PairedCell } from '../src/evaluations/pairing/cells.ts'
 import { createDropDetector } from '../src/statistics/sequential-test.ts'
 
-type Random = () => number
+export type Random = () => number
 
 /** Mulberry32. */
 export function seeded(seed: number): Random {
@@ -18,7 +18,7 @@ export function seeded(seed: number): Random {
 }
 
 /** Each draws an item: its chance to pass in the baseline, and in a candidate whose pass rate is lower by `drop`. */
-const AGENTS = {
+export const AGENTS = {
   steady(random, drop) {
     const place = random()
     return [place < 0.8 ? 0.99 : 0.01, place < 0.8 - drop / 0.98 ? 0.99 : 0.01]

@@ -31,6 +31,8 @@ dataset:
 # providers:
 #   - { name: judge, type: OPENAI, apiKey: '${OPENAI_KEY}', model: gpt-4o-mini }
 
+# Runs each item again only while noise leaves the verdict open, up to maxTrials (10). A first job takes two trials or more.
+trials: auto
 # concurrency: 16  # 1 if your agent works on one call at a time
 
 gate:

@@ -25,8 +25,9 @@ metrics:
   - type: NUMERIC_MATCH
   - { type: LATENCY, threshold: 2000 }
 
+# Runs each item again only while noise leaves the verdict open, up to maxTrials (10). A first job takes two trials or more.
+trials: auto
 # concurrency: 16
-# trials: 1
 # retries: 3
 # timeoutMs: 60000
 

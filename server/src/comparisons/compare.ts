@@ -3,7 +3,8 @@ import { comparisonRulesSchema, type ComparisonRules } from '@broks-forge/sdk/sc
 import { validate } from '@broks-forge/sdk/schema/validation'
 import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/client.ts'
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
-import { loadVisibleJob, requireJob } from '../evaluations/jobs/jobs.ts'
+import { poolSide } from '../evaluations/pairing/pooled-side.ts'
+import { loadJob, loadVisibleJob, requireJob } from '../evaluations/jobs/jobs.ts'
 import {
   findLostTexts,
   computePairedCounts,
@@ -31,6 +32,8 @@ export const isImported = (baseline: Baseline): baseline is ImportedBaseline => 
 
 export interface Comparison extends ComparisonFindings {
   baseline: Baseline
+  /** Those whose trials add to the baseline's. */
+  pooledJobs: EvaluationJob[]
   candidate: EvaluationJob
   rules: ComparisonRules
   sides: Sides
@@ -78,8 +81,11 @@ export async function compareJobs(
 ): Promise<Comparison> {
   const isOwn = isGateBaseline(candidate, baseline)
   const isStop = isOwn && stoppedEarly(candidate)
+  const pooledJobs = isOwn ? await Promise.all(candidate.pooledBaselineIds.map((id) => loadJob(ctx, id))) : []
   const [before, after] = await Promise.all([
-    isImported(baseline) ? toImportedSide(baseline) : loadSide(ctx, baseline),
+    isImported(baseline)
+      ? toImportedSide(baseline)
+      : loadSide(ctx, baseline).then((side) => poolSide(side, pooledJobs)),
     loadSide(ctx, candidate),
   ])
   const asStored = { before, after: isStop ? keepTested(after, candidate) : after }
@@ -99,7 +105,7 @@ export async function compareJobs(
   const standing = { unfinished, stoppedEarly: isStop, isImported: isImported(baseline), ranOnlyFailures }
   const asJudged = ofGate && !ofGate.withoutTexts && !stored ? computeFindings(ofGate, standing, rules) : undefined
   const findings = computeFindings(tally, { ...standing, asJudged }, rules)
-  return { ...findings, asJudged, baseline, candidate, rules, sides, tally, stoppedEarly: isStop }
+  return { ...findings, asJudged, baseline, pooledJobs, candidate, rules, sides, tally, stoppedEarly: isStop }
 }
 
 const pickComparisonRules = (job: EvaluationJob) => storedRulesSchema.parse(parseGateRules(job))

@@ -78,7 +78,10 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
         description: 'When NOT_COMPARABLE: items whose result differs. They are neither regressed nor improved.',
         resolve: (effect) => (wasCounted(effect) ? pickFigures(effect).incomparable : null),
       }),
-      flaky: counted('FLAKY', 'Items that passed some trials and failed others in both jobs.'),
+      flaky: counted(
+        'FLAKY',
+        'Items that both passed and failed in the baseline, and in the candidate too unless it had too few trials to tell.',
+      ),
       unchanged: counted('UNCHANGED', 'Items that always pass in both jobs, or never.'),
       unscored: counted('UNSCORED', 'Items with no scored run in one of the jobs.'),
       baselineRate: share('baselineRate', "Over the compared items, each item's trials averaged first."),
@@ -91,7 +94,7 @@ const EffectType = builder.interfaceRef<Shown>('Effect').implement({
       }),
       pValue: share(
         'pValue',
-        'Of the two-sided sign-flip test, or the larger of two where trials differ. After an early stop, of the sequential test.',
+        'Of the two-sided sign-flip test, or the larger of two where trials differ. After an early stop, of the sequential test. After several rounds it includes what the earlier looks used of the 5%.',
       ),
       possibleDrop: share(
         'possibleDrop',
@@ -207,6 +210,11 @@ const BaselineType = builder.objectRef<Comparison>('Baseline').implement({
       nullable: true,
       resolve: ({ baseline }) => (isImported(baseline) ? null : baseline),
     }),
+    pooledJobs: t.expose('pooledJobs', {
+      type: [EvaluationJob],
+      description: "Other jobs of the same build, whose trials add to the job's. Only a gate's own baseline has any.",
+    }),
+    trials: t.int({ description: 'Of each item, in all of them.', resolve: ({ sides }) => sides.before.trials }),
   }),
 })
 

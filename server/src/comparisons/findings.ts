@@ -15,6 +15,7 @@ import {
 import { computeAmountChanges, computeMeanScoreChange, type AmountChange } from './amounts.ts'
 import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
 import { computeAgentEffect, withoutGraderDrift, type AgentEffect } from './grader-drift.ts'
+import { adviseSettling, describeThinBaseline } from './noise-advice.ts'
 import { describeAmount, describeEffect, joinSentences } from './wording.ts'
 
 export interface ComparisonStatus {
@@ -100,7 +101,10 @@ function formatConclusion(tally: PairedCounts, effect: Effect, margin: number, s
     return `That was certain enough to stop, with ${pluralize(tally.apart.NOT_RUN ?? 0, 'item')} still to compare.`
   if (verdict === 'INCOMPLETE') return standing.unfinished ?? explainUnscoredRuns(tally, standing)
   if (verdict === 'INCONCLUSIVE')
-    return `That could be noise, but it reaches the margin of ${formatPoints(margin)}. About ${pluralize(itemsToSettle ?? 0, 'item')} would settle it.`
+    return joinSentences(
+      `That could be noise, but it reaches the margin of ${formatPoints(margin)}.`,
+      adviseSettling(tally, margin, itemsToSettle ?? 0),
+    )
   if (verdict !== 'NO_CHANGE_DETECTED') return ''
   return `No change was detected${possibleDrop ? `, though a drop of up to ${formatPoints(possibleDrop)} cannot be ruled out` : ''}.`
 }
@@ -118,7 +122,9 @@ function formatHeadline(tally: PairedCounts, effect: AgentEffect, margin: number
   const regraded = tally.isRegraded && REGRADED
   const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${describeRegradedItems(tally)}`
   const conclusion = formatConclusion(tally, effect, margin, standing)
-  return joinSentences(describeEffect(effect), conclusion, byGrader, unscored, aside, regraded)
+  const isOpen = effect.verdict === 'INCONCLUSIVE' || effect.verdict === 'NO_CHANGE_DETECTED'
+  const thin = isOpen && !tally.isTopUp && describeThinBaseline(tally, margin, standing.isImported)
+  return joinSentences(describeEffect(effect), conclusion, thin, byGrader, unscored, aside, regraded)
 }
 
 function regressedCheck(tally: PairedCounts, { counts }: Effect, most: number): GateCheckResult {
@@ -163,7 +169,9 @@ function coverageCheck(tally: PairedCounts): GateCheckResult[] {
 }
 
 export function computeFindings(tally: PairedCounts, standing: ComparisonStatus, rules: ComparisonRules) {
-  const { margin = DEFAULT_MARGIN, strict, maxRegressed } = rules
+  const { strict, maxRegressed } = rules
+  // A top-up is of the same build, so only a significant difference is news.
+  const margin = tally.isTopUp ? 1 : (rules.margin ?? DEFAULT_MARGIN)
   const isIncomparable =
     standing.ranOnlyFailures === true ||
     tally.withoutTexts !== undefined ||
@@ -173,6 +181,7 @@ export function computeFindings(tally: PairedCounts, standing: ComparisonStatus,
     isComparable: !isIncomparable,
     isFinished: standing.unfinished === null,
     stoppedEarly: standing.stoppedEarly,
+    rounds: tally.rounds,
   }
   const effect = computeAgentEffect(tally, { ...circumstances, isComparable: !isIncomparable && !tally.mismatch })
   const headline = formatHeadline(tally, effect, margin, standing)

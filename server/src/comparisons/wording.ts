@@ -19,7 +19,7 @@ export function describeEffect(effect: Effect) {
   if (delta === null) return ''
   const moved =
     delta === 0 ? `stayed at ${to}` : `${delta < 0 ? 'fell' : 'rose'} by ${formatPoints(delta)}, from ${from} to ${to}`
-  const flaky = counts.FLAKY > 0 ? `, beside ${formatCount(counts.FLAKY)} flaky in both jobs` : ''
+  const flaky = counts.FLAKY > 0 ? `, beside ${formatCount(counts.FLAKY)} flaky` : ''
   return `The pass rate ${moved} (95% interval ${interval}; ${test}). Of ${pluralize(items, 'item')}, ${formatCount(counts.REGRESSED)} got worse and ${formatCount(counts.IMPROVED)} better${flaky}.`
 }
 

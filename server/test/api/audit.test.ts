@@ -118,6 +118,7 @@ test('every mutation that changes tenant data writes its entry, and none holds a
     dataset: { name: "y", version: ${cases('d\\ne')} } }) { id } }`)
   await owner.ended(flawed.id)
   await change('retryErrors', `id: "${flawed.id}"`, 'evaluation.started')
+  await change('topUpEvaluation', `id: "${flawed.id}", isSameBuild: true`, 'evaluation.started')
   await change('saveFailedRuns', `jobId: "${flawed.id}", input: { name: "hard" }`, 'dataset.created')
   const pair = `name: "x", baselineId: "${job.id}", candidateId: "${flawed.id}"`
   const check = await change('createRegressionCheck', `input: { ${pair} }`, 'regression-check.created')

@@ -60,6 +60,8 @@ const LISTS = {
   VersionDiff: [`${artifacts('dataset')} > timeline(first: 8) > nodes > diff`, 'fields items'],
   FieldChange: [`${artifacts('prompt')} > timeline(first: 8) > nodes > diff > fields`, 'words'],
   EvaluationJob: [JOB, 'executionGraph latencyHistogram metrics precedents promotionMoves replacedSecrets runs slices'],
+  BaselineDepth: [`${JOB} > asBaseline`, 'pooledJobs'],
+  Baseline: [`${JOB} > comparison > baseline`, 'pooledJobs'],
   RunnerNeeds: [`${JOB} > runner`, 'scorers'],
   Summary: [`${JOB} > summary`, 'errors failedAttempts metrics slices'],
   ColumnSummary: [`${JOB} > summary > slices(columns: ["input"])`, 'values'],

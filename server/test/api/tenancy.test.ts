@@ -120,6 +120,7 @@ const WRITES = {
   editDatasetItems: (ids) => `versionId: "${ids.datasetVersion}", input: { add: [{ input: "x" }] }`,
   saveFailedRuns: (ids) => `jobId: "${ids.job}", input: { name: "x" }`,
   retryErrors: (ids) => `id: "${ids.job}"`,
+  topUpEvaluation: (ids) => `id: "${ids.job}"`,
   rescoreEvaluation: (ids) => `id: "${ids.job}"`,
   cancelEvaluation: (ids) => `id: "${ids.job}"`,
   resumeEvaluation: (ids) => `id: "${ids.job}"`,

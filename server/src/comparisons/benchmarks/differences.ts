@@ -37,7 +37,7 @@ const overridesModel = (setups: JobSetup[]) =>
   )
 
 function formatPinLabel(setup: JobSetup, pin: Pin, all: JobSetup[]) {
-  if (pin === 'TRIALS') return `trials: ${setup.trials}`
+  if (pin === 'TRIALS') return `trials: ${formatPin(setup, pin)}`
   const name = formatPin(setup, pin) ?? `no ${pin.toLowerCase()}`
   const { provider } = setup.agent.settings
   const isServedTwice =

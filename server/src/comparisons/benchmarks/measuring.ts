@@ -6,7 +6,7 @@ import { passRate, passRateInterval } from '../../evaluations/summaries/rates.ts
 import { loadAmountSums, loadPairedAmountSums } from '../../evaluations/reads/amount-sums.ts'
 import type { Side } from '../../evaluations/pairing/sides.ts'
 import { computeMeanUsage, type Summary } from '../../evaluations/summaries/summary.ts'
-import { computeEffect } from '../../evaluations/pairing/verdict.ts'
+import { computeEffect, WHOLE_JOBS } from '../../evaluations/pairing/verdict.ts'
 import { listMetricTypes } from '../../metrics/score-keys.ts'
 import type { Context } from '../../platform/context.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest, type Sums } from '../../statistics/means.ts'
@@ -71,8 +71,7 @@ async function differByOutcomes(ctx: Context, a: MeasuredJob, b: MeasuredJob) {
     before: { ...a.side, textLoss: null },
     after: { ...b.side, textLoss: null },
   })
-  const options = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true, stoppedEarly: false }
-  const { verdict } = computeEffect(cells, options)
+  const { verdict } = computeEffect(cells, { ...WHOLE_JOBS, margin: DEFAULT_MARGIN })
   return Object.keys(apart).length > 0 ? null : verdict === 'REGRESSED'
 }
 

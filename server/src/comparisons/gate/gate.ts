@@ -10,6 +10,7 @@ import { ceilingChecks, floorCheck, mustPassCheck, partialFloorChecks } from './
 import { checkAmbiguousLists, describeUngradedRuns } from './notes.ts'
 import { type PartColumns } from '../../evaluations/jobs/part.ts'
 import { describePartVerdict } from './part-notes.ts'
+import { checkTopUp } from './top-up-check.ts'
 
 export type GatedJob = Pick<EvaluationJob, 'status' | 'stopReason' | 'stoppedAfter' | 'gate' | 'summary'> &
   Partial<Erasable & PartColumns>
@@ -92,6 +93,7 @@ export function judgeGate(job: GatedJob, findings: ComparisonFindings | null = c
     return combineChecks([{ name: 'Job', outcome: 'UNDECIDED', reason: explainIncompleteJob(job) }])
   const ambiguous = checkAmbiguousLists(summary)
   if (ambiguous.length > 0) return combineChecks(ambiguous)
+  if (summary.paired?.isTopUp && findings) return combineChecks([checkTopUp(summary, summary.paired, findings)])
   const { checks } = combineChecks(
     findings
       ? // A part of the items says nothing sure of a floor on them all.

@@ -14,7 +14,7 @@ const ItemKindEnum = describedEnum<ItemKind>('ComparedItemKind', 'What became of
   REGRESSED: 'It passes less often than before, and is not flaky.',
   IMPROVED: 'It passes more often than before, and is not flaky.',
   INCOMPARABLE: 'Its result differs, between jobs that were not graded alike.',
-  FLAKY: 'It passed some trials and failed others in both jobs.',
+  FLAKY: 'It both passed and failed in the baseline, and in the candidate too unless that had too few trials to tell.',
   UNSCORED: 'It has no scored run in one of the jobs.',
   UNCHANGED: 'It always passes in both jobs, or never.',
   EXPECTED_CHANGED: 'Its expected value differs, so it is not compared.',

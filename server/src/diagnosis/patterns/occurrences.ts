@@ -2,7 +2,8 @@
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { requireProject } from '../../access/organizations/projects.ts'
-import { computeEffect } from '../../evaluations/pairing/verdict.ts'
+import { computeEffect, WHOLE_JOBS } from '../../evaluations/pairing/verdict.ts'
+import type { Rounds } from '../../statistics/alpha-spending.ts'
 import type { PairedCell } from '../../evaluations/pairing/cells.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineGroupedLoader } from '../../platform/graphql/loaders.ts'
@@ -50,23 +51,33 @@ async function findBySummaries(ctx: Context, scope: Prisma.Sql, keys: string[]) 
   )
 }
 
-type Drop = [id: string, cells: PairedCell[], stoppedEarly: boolean, byPrompt: boolean, byVersion: boolean]
+type Drop = [
+  id: string,
+  cells: PairedCell[],
+  rounds: Rounds | null,
+  stoppedEarly: boolean,
+  byPrompt: boolean,
+  byVersion: boolean,
+]
 
 /** For a job with no drop of its own, such as one gated against another agent. */
 const findByBaselines: Finder = async (ctx, scope) => {
   const drops = await loadColumn<Drop>(
     ctx,
     sql`
-    SELECT json_build_array(j.id, j.summary #> '{paired,cells}', j."stoppedAfter" IS NOT NULL,
+    SELECT json_build_array(j.id, j.summary #> '{paired,cells}', j.summary #> '{paired,rounds}', j."stoppedAfter" IS NOT NULL,
       b."promptVersionId" IS DISTINCT FROM j."promptVersionId",
       b."agentVersionId" <> j."agentVersionId" OR b."modelOverride" IS DISTINCT FROM j."modelOverride")
     FROM (SELECT * FROM "EvaluationJob" j WHERE ${scope} AND j."baselineId" IS NOT NULL AND ${MAY_HAVE_REGRESSED} ${FENCE}) j
       JOIN "EvaluationJob" b ON b.id = j."baselineId"
     WHERE j.summary #> '{paired,mismatch}' = 'null' AND NOT ${HAS_A_DROP} AND j.failed > j.errored`,
   )
-  const circumstances = { margin: DEFAULT_MARGIN, isComparable: true, isFinished: true }
-  return drops.flatMap(([id, cells, stoppedEarly, byPrompt, byVersion]): JobPatterns[] => {
-    if (computeEffect(cells, { ...circumstances, stoppedEarly }).verdict !== 'REGRESSED') return []
+  return drops.flatMap(([id, cells, rounds, stoppedEarly, byPrompt, byVersion]): JobPatterns[] => {
+    if (
+      computeEffect(cells, { ...WHOLE_JOBS, margin: DEFAULT_MARGIN, stoppedEarly, rounds: rounds ?? undefined })
+        .verdict !== 'REGRESSED'
+    )
+      return []
     return [[id, compact([byPrompt && 'PROMPT_REGRESSION', byVersion && 'VERSION_REGRESSION'])]]
   })
 }

@@ -18,6 +18,8 @@ export interface BaselineCriteria {
   modelOverride: string | undefined
 }
 
+type ActiveBaseline = EvaluationJob & { promotedAt: Date }
+
 /** The move that made an artifact's active version so. */
 const loadLastPointerMove = (db: Db, artifactId: string) =>
   db.pointerMove.findFirstOrThrow({
@@ -29,10 +31,11 @@ const loadLastPointerMove = (db: Db, artifactId: string) =>
  * The job named at the promotion, else the last before it, else the first after it. Of those before it, one on the
  * candidate's dataset comes first, so that a quick run on a few of its items does not stand in for a whole one.
  */
-export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): Promise<EvaluationJob | null> {
+export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): Promise<ActiveBaseline | null> {
   const agent = await loadLastPointerMove(db, candidate.agentId)
   const prompt = candidate.promptId ? await loadLastPointerMove(db, candidate.promptId) : null
   const moves = [agent, prompt ?? []].flat().sort((a, b) => b.createdAt.getTime() - a.createdAt.getTime())
+  const promotedAt = (moves[0] ?? agent).createdAt
   const named = moves.flatMap(({ jobId }) => jobId ?? [])
   // Jobs that differ only in when they ran are equally comparable, so only the best of each kind is looked at.
   const ranked = await db.$queryRaw<{ id: string }[]>`
@@ -41,11 +44,12 @@ export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): P
         array_position(${named}::uuid[], j.id), NOT is_earlier, is_earlier AND d."artifactId" <> ${candidate.datasetId}::uuid,
         CASE WHEN is_earlier THEN j."completedAt" END DESC, j."completedAt", j.id) AS rank
       FROM "EvaluationJob" j JOIN "Version" d ON d.id = j."datasetVersionId",
-        LATERAL (SELECT j."completedAt" <= ${moves[0]?.createdAt}::timestamptz AS is_earlier) t
+        LATERAL (SELECT j."completedAt" <= ${promotedAt}::timestamptz AS is_earlier) t
       WHERE (j."agentVersionId" = ${agent.toVersionId}::uuid OR j.id = ANY (ARRAY(
           SELECT "jobId" FROM "PointerMove" WHERE "toVersionId" = ${agent.toVersionId}::uuid)))
         AND j."promptVersionId" IS NOT DISTINCT FROM ${prompt?.toVersionId ?? null}::uuid
         AND ${HAS_ALL_RUNS} AND j.errored::float8 / j.planned < ${BASELINE_ERROR_RATE_LIMIT}::float8
+        AND (j."topsUpId" IS NULL OR j.id = ANY (${named}::uuid[]))
         AND (j."modelOverride" IS NULL OR j."modelOverride" = ${candidate.modelOverride ?? null} OR j.id = ANY (${named}::uuid[])
           OR j."agentVersionId" <> ${agent.toVersionId}::uuid)
     )
@@ -58,7 +62,7 @@ export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): P
   for (const { id } of ranked) {
     const job = jobs.find((found) => found.id === id) as EvaluationJob & { datasetVersion: Version }
     if (findGradingMismatch(parsePins(job).profile, candidate.profile)) continue
-    if (await haveItemsInCommon(db, toSideItems(job.datasetVersion), candidate.items)) return job
+    if (await haveItemsInCommon(db, toSideItems(job.datasetVersion), candidate.items)) return { ...job, promotedAt }
   }
   return null
 }

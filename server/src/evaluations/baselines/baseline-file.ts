@@ -57,6 +57,7 @@ const headerSchema = z
       readingRules: z.int().optional(),
       gradingRules: z.int().optional(),
       trials: z.int().min(1).max(100),
+      maxTrials: z.int().min(1).max(100).optional(),
     }),
   })
   .refine(fitsJsonb, NOT_STORABLE)

@@ -31,6 +31,8 @@ export const setupSchema = z.object({
   readingRules: z.number().optional(),
   gradingRules: z.number().optional(),
   trials: z.number(),
+  /** Set if the job chose its own number of trials. */
+  maxTrials: z.number().optional(),
 })
 
 type Named = z.output<typeof namedSchema>
@@ -76,6 +78,7 @@ export async function loadJobSetup(ctx: Context, job: EvaluationJob): Promise<Jo
     readingRules: pins.readingRules,
     gradingRules: pins.gradingRules,
     trials: job.trials,
+    maxTrials: job.maxTrials ?? undefined,
   }
 }
 
@@ -96,7 +99,7 @@ const PINS = {
     profile.metrics.map(({ label }) => label).join(', '),
     { ...profile, metrics: profile.metrics.map(({ ifExpected: _, ...metric }) => metric), gradingRules },
   ],
-  TRIALS: ({ trials }) => [String(trials), { trials }],
+  TRIALS: ({ trials, maxTrials }) => (maxTrials ? ['auto', { trials: 'auto' }] : [String(trials), { trials }]),
 } satisfies Record<string, (setup: JobSetup) => [name: string | null, content: object]>
 
 export type Pin = keyof typeof PINS

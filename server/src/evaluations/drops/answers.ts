@@ -2,19 +2,13 @@
 import type { Prisma } from '../../../generated/prisma/client.ts'
 import type { ScoreKey } from '../../metrics/score-keys.ts'
 import type { Db } from '../../platform/database/database.ts'
-import { HASH_GROUPS } from '../../platform/database/planner.ts'
-import { toCell, type CellRow } from '../pairing/cells.ts'
 import { findGradingMismatch, listSharedMetrics } from '../pairing/grading-match.ts'
-import {
-  selectPairedRuns,
-  computePairedCounts,
-  type PairedColumn,
-  type SideName,
-  type Sides,
-} from '../pairing/pairing.ts'
+import { toCell, type CellRow } from '../pairing/cells.ts'
+import { selectOutcomeCells } from '../pairing/outcome-cells.ts'
+import { computePairedCounts, type PairedColumn, type SideName, type Sides } from '../pairing/pairing.ts'
 import { scorePartSql, scoreSql } from '../runs/score-sql.ts'
 import { findRegressedSlices, selectSlices, type SliceRow } from '../pairing/slices.ts'
-import { countChanges, computeEffect } from '../pairing/verdict.ts'
+import { countChanges, computeEffect, WHOLE_JOBS } from '../pairing/verdict.ts'
 
 const ANSWER_COLUMN: PairedColumn = {
   letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'FAILED' THEN 'F' ELSE 'U' END`,
@@ -41,11 +35,8 @@ export async function compareAnswers(db: Db, sides: Sides, { byOutcome = false }
   const shared = mismatch && mismatch !== 'SIMULATOR' && !byOutcome ? listSharedMetrics(...profiles) : []
   const answerColumn = (which: SideName) =>
     shared.length > 0 ? toAllMetricsColumn(shared.map((metric) => metric[which])) : ANSWER_COLUMN
-  const rows = await db.$queryRaw<CellRow[]>`
-    SELECT b0 AS before, a0 AS after, count(*)::int AS items FROM (${selectPairedRuns(sides, (_side, which) => [answerColumn(which)])}) pairs
-    WHERE apart IS NULL GROUP BY ${HASH_GROUPS}, b0, a0`
-  const cells = rows.map(toCell)
-  const effect = computeEffect(cells, { margin: 1, isComparable: true, isFinished: true, stoppedEarly: false })
+  const cells = (await db.$queryRaw<CellRow[]>(selectOutcomeCells(sides, answerColumn))).map(toCell)
+  const effect = computeEffect(cells, { ...WHOLE_JOBS, margin: 1 })
   const mayGather = effect.counts.REGRESSED >= 2 && cells.some(({ after }) => after.passed > 0)
   const slices = mayGather
     ? findRegressedSlices(cells, await loadScalar<SliceRow[]>(db, selectSlices(sides, answerColumn)))

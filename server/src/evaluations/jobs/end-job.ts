@@ -6,8 +6,10 @@ import { columnsSql, prepared } from '../../platform/database/prepared.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
-import { loadDueJobs } from './matrix-limits.ts'
-import { findRunnerNeeds, hasAllRuns, parsePins } from './pins.ts'
+import { canAffordRound, mayAddRound, needsAnotherRound } from '../rounds/next-round.ts'
+import { countJobItems } from '../runs/numbering.ts'
+import { loadDueJobs, loadSpentByOthers } from './matrix-limits.ts'
+import { findRunnerNeeds, hasAllRuns, isJobActive, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
@@ -51,14 +53,18 @@ export async function lockJob(db: Db, id: string) {
   return job
 }
 
-/** `job` must be locked. */
-export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending) {
+const countCompleteJob = async (db: Db, job: EvaluationJob): Promise<Summary> => ({
+  ...(await computeSummary(db, job)),
+  ...(await computeGateCounts(db, job)),
+})
+
+/** `job` must be locked. `counted` is its summary, if that was taken under this lock. */
+export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending, counted?: Summary) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
   const isWhole = hasAllRuns({ ...job, ...ended })
   const summary: Summary = {
-    ...(await computeSummary(db, job)),
-    ...(status === 'COMPLETED' && (await computeGateCounts(db, { ...job, ...ended }))),
+    ...(counted ?? (await (status === 'COMPLETED' ? countCompleteJob : computeSummary)(db, { ...job, ...ended }))),
     drop: (isWhole && (await findDrop(db, job))) || undefined,
     ofKnownFailures: (await runsKnownFailures(db, job)) || undefined,
     ofCode: Boolean(parsePins(job).agent.codeHash) || undefined,
@@ -93,8 +99,20 @@ export async function loadMostCommonError(db: Db, jobId: string) {
   return row?.error
 }
 
+/** For a job that has all the runs that it planned. */
+async function completeOrAddRound(db: Db, job: EvaluationJob) {
+  const summary = await countCompleteJob(db, { ...job, status: 'COMPLETED', stoppedAfter: null })
+  const goesOn =
+    mayAddRound(job) && needsAnotherRound(job, summary) && canAffordRound(job, await loadSpentByOthers(db, job))
+  if (!goesOn) return endJob(db, job, 'COMPLETED', {}, summary)
+  return db.evaluationJob.update({
+    where: { id: job.id },
+    data: { trials: job.trials + 1, planned: job.planned + countJobItems(job) },
+  })
+}
+
 /**
- * Ends a job that has all its runs, or that was told to stop and has no call left in flight, and starts those that
+ * Ends a job that has all its runs and needs no further round, or that was told to stop and has no call left in flight, and starts those that
  * waited for it. After any other end, a worker's sweep starts them.
  */
 export async function endJobIfDone(services: Services, jobId: string) {
@@ -105,7 +123,7 @@ export async function endJobIfDone(services: Services, jobId: string) {
       const stopReason = `No call succeeded. ${await loadMostCommonError(db, jobId)}`
       return endJob(db, job, 'FAILED', { stopCause: 'CALLS_FAILED', stopReason })
     }
-    if (countFinishedRuns(job) === job.planned) return endJob(db, job, 'COMPLETED', {})
+    if (countFinishedRuns(job) === job.planned) return completeOrAddRound(db, job)
     if (job.stopReason === null) return null
     const held = await db.$executeRaw`SELECT FROM "Lane" WHERE "jobId" = ${jobId}::uuid AND "leaseUntil" > now()`
     if (held > 0) return null
@@ -115,5 +133,7 @@ export async function endJobIfDone(services: Services, jobId: string) {
       : endJob(db, job, 'COMPLETED', { stoppedAfter })
   })
   services.events.publish(jobId)
-  for (const next of ended ? await loadDueJobs(services.db, ended) : []) await queueJob(services, next)
+  if (!ended) return
+  for (const next of isJobActive(ended) ? [ended] : await loadDueJobs(services.db, ended))
+    await queueJob(services, next)
 }

@@ -40,6 +40,9 @@ const pinsSchema = z.object({
 
 export type Pins = z.output<typeof pinsSchema>
 
+/** These say where a job's runs came from. Jobs whose other pins are equal sent and graded alike. */
+export const ORIGIN_PINS = ['corrections', 'reuse', 'hasReusedAnswers', 'keepsGrades'] satisfies (keyof Pins)[]
+
 export const parsePins = createJsonParser('EvaluationJob', 'pins', pinsSchema)
 
 /** The users' own services that the server calls for a job. */

@@ -173,6 +173,10 @@ export const pairedCountsSchema = z.object({
   answered: z.number().optional(),
   /** In a job's summary: its baseline is a job of its own agent, so whoever sees the one sees the other. */
   ofOneAgent: z.boolean().optional(),
+  /** In a job's summary: it chose its number of trials by these counts. */
+  rounds: z.object({ trials: z.number(), maxTrials: z.number() }).optional(),
+  /** In a job's summary: it was run to add trials to its baseline. */
+  isTopUp: z.boolean().optional(),
   isRegraded: z.boolean().optional(),
   /** Set where nothing was counted, because a side's texts are gone. */
   withoutTexts: z

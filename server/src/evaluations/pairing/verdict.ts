@@ -7,7 +7,9 @@ import {
   type PairedCell,
   type TrialCounts,
 } from './cells.ts'
+import { computeSpentAlpha, type Rounds } from '../../statistics/alpha-spending.ts'
 import { sumDifferences, type Differences } from '../../statistics/differences.ts'
+import { fisherExactTest } from '../../statistics/fisher-exact.ts'
 import { ALPHA, estimateItemsNeeded, pairedInterval, signFlipTest } from '../../statistics/paired-test.ts'
 import { SEQUENTIAL_ALPHA, sequentialInterval, sequentialPValue } from '../../statistics/sequential-test.ts'
 import { mantelHaenszelTest } from '../../statistics/mantel-haenszel.ts'
@@ -33,10 +35,21 @@ export const ROUNDING_ERROR = 1e-12
 
 const isMixed = ({ passed, failed }: TrialCounts) => passed > 0 && failed > 0
 
+const countTrials = ({ passed, failed, unscored }: TrialCounts) => passed + failed + unscored
+
+/** The candidate ran it less often than a baseline in which it was flaky, and chance explains what it got. */
+function isWithinBaselineNoise(before: TrialCounts, after: TrialCounts) {
+  if (countTrials(after) >= countTrials(before)) return false
+  const outcome = after.passed > 0 ? 'passed' : 'failed'
+  const seen = { hits: after[outcome], of: after[outcome] }
+  const all = { hits: before[outcome] + seen.hits, of: before.passed + before.failed + seen.of }
+  return fisherExactTest(seen, all) >= ALPHA
+}
+
 export function classifyItemChange(before: TrialCounts, after: TrialCounts): ItemChange {
   const difference = computeItemDelta(before, after)
   if (difference === null) return 'UNSCORED'
-  if (isMixed(before) && isMixed(after)) return 'FLAKY'
+  if (isMixed(before) && (isMixed(after) || isWithinBaselineNoise(before, after))) return 'FLAKY'
   return difference < 0 ? 'REGRESSED' : difference > 0 ? 'IMPROVED' : 'UNCHANGED'
 }
 
@@ -73,17 +86,17 @@ function computeDelta(differences: Differences) {
   return Math.abs(sum / n) < ROUNDING_ERROR ? 0 : sum / n
 }
 
-const countTrials = ({ passed, failed, unscored }: TrialCounts) => passed + failed + unscored
-
 /** Between jobs with different numbers of trials, a change must pass a second test too. */
-function computePValue(cells: PairedCell[]) {
+export function computePValue(cells: PairedCell[]) {
   const areEven = cells.every(({ before, after }) => countTrials(before) === countTrials(after))
   return Math.max(signFlipTest(toDifferences(cells)), areEven ? 0 : mantelHaenszelTest(cells))
 }
 
-function runFixedSampleTest(cells: PairedCell[], margin: number): Test {
+/** After several rounds the p-value includes the chance that an earlier look would have stopped the job. */
+function runTest(cells: PairedCell[], { margin, rounds }: EffectOptions): Test {
   const differences = toDifferences(cells)
-  const [delta, pValue] = [computeDelta(differences), computePValue(cells)]
+  const delta = computeDelta(differences)
+  const pValue = Math.min(1, computePValue(cells) + (rounds ? computeSpentAlpha(rounds) : 0))
   const unproven = delta < 0 && -delta >= margin - ROUNDING_ERROR ? 'INCONCLUSIVE' : 'NO_CHANGE_DETECTED'
   const verdict = pValue >= ALPHA ? unproven : delta < 0 ? 'REGRESSED' : 'IMPROVED'
   return { verdict, delta, pValue, deltaInterval: pairedInterval(differences, pValue) }
@@ -102,7 +115,12 @@ export interface EffectOptions {
   isComparable: boolean
   isFinished: boolean
   stoppedEarly: boolean
+  /** Set if the candidate chose its number of trials by looking at this very comparison. */
+  rounds?: Rounds | undefined
 }
+
+/** Two comparable jobs that have all their runs. */
+export const WHOLE_JOBS = { isComparable: true, isFinished: true, stoppedEarly: false }
 
 export interface Effect {
   verdict: Verdict
@@ -123,10 +141,8 @@ export interface Effect {
 
 const UNMEASURED = { baselineRate: null, candidateRate: null, delta: null, deltaInterval: null, pValue: null }
 
-export function computeEffect(
-  cells: PairedCell[],
-  { margin, isComparable, isFinished, stoppedEarly }: EffectOptions,
-): Effect {
+export function computeEffect(cells: PairedCell[], options: EffectOptions): Effect {
+  const { isComparable, isFinished, stoppedEarly } = options
   const scored = cells.filter(({ before, after }) => computeItemDelta(before, after) !== null)
   const items = scored.reduce((sum, cell) => sum + cell.items, 0)
   const counted = { items, counts: countChanges(cells), incomparable: 0, itemsToSettle: null, possibleDrop: null }
@@ -142,11 +158,9 @@ export function computeEffect(
   const rated = { ...counted, baselineRate: computeRate('before'), candidateRate: computeRate('after') }
   if (stoppedEarly) return { ...rated, ...runSequentialTest(cells) }
 
-  const seen = runFixedSampleTest(cells, margin)
+  const seen = runTest(cells, options)
   const hasGaps = cells.some(({ before, after }) => before.unscored + after.unscored > 0)
-  const [worst, best] = hasGaps
-    ? [runFixedSampleTest(worstCase(cells), margin), runFixedSampleTest(bestCase(cells), margin)]
-    : [seen, seen]
+  const [worst, best] = hasGaps ? [runTest(worstCase(cells), options), runTest(bestCase(cells), options)] : [seen, seen]
   const verdict =
     isFinished && worst.verdict === seen.verdict && best.verdict === seen.verdict ? seen.verdict : 'INCOMPLETE'
   return {

@@ -6,6 +6,7 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { listScoreKeys } from '../../metrics/score-keys.ts'
 import type { Context } from '../../platform/context.ts'
 import { findActiveBaseline } from '../baselines/active-baseline.ts'
+import { loadBaselinePool } from '../baselines/baseline-pool.ts'
 import { importBaseline, requireImportedBaseline } from '../baselines/imported-baselines.ts'
 import { requireBaselineJob } from '../jobs/jobs.ts'
 import { requireMustPassColumn } from '../summaries/must-pass.ts'
@@ -14,7 +15,12 @@ import type { Pins } from '../jobs/pins.ts'
 import type { JobVersions } from './resolve-pins.ts'
 import { toSideItems } from '../pairing/sides.ts'
 
-type Baseline = Partial<Pick<EvaluationJob, 'baselineId' | 'importedBaselineId'>>
+type Baseline = Partial<Pick<EvaluationJob, 'baselineId' | 'importedBaselineId' | 'pooledBaselineIds'>>
+
+const withPool = async (ctx: Context, job: EvaluationJob, until: Date | null): Promise<Baseline> => ({
+  baselineId: job.id,
+  pooledBaselineIds: (await loadBaselinePool(ctx, job, until)).map(({ id }) => id),
+})
 
 async function findBaseline(
   ctx: Context,
@@ -28,13 +34,13 @@ async function findBaseline(
   if (baseline === 'active') {
     const ids = { agentId: agent.artifactId, promptId: prompt?.artifactId, datasetId: dataset.artifactId }
     const found = await findActiveBaseline(ctx.db, { ...ids, modelOverride, profile, items: toSideItems(dataset) })
-    return { baselineId: found?.id }
+    return found ? withPool(ctx, found, found.promotedAt) : {}
   }
   if (baseline.startsWith('evaluation:')) {
     const job = await requireBaselineJob(ctx, baseline, 'VIEWER')
     if (job.projectId !== projectId)
       throw badInput('The baseline is in another project than the agent.', 'gate.baseline')
-    return { baselineId: job.id }
+    return withPool(ctx, job, null)
   }
   if (baseline.startsWith('upload:')) return { importedBaselineId: (await importBaseline(ctx, projectId, baseline)).id }
   if (baseline.startsWith('baseline:'))

@@ -209,10 +209,11 @@ export async function computeGateCounts(
   const sides = await loadGateSides(db, job)
   const { mustPass, sliceFloors } = parseGateRules(job)
   const [tally] = sides ? await computePairedCounts(db, [sides]) : []
-  const { baselineId: id, agentId } = job
+  const { baselineId: id, agentId, trials, maxTrials } = job
+  const rounds = maxTrials === null ? undefined : { trials, maxTrials }
   const ofOneAgent = id !== null && (await db.evaluationJob.count({ where: { id, agentId } })) > 0
   return {
-    paired: tally && { ...tally, ofOneAgent },
+    paired: tally && { ...tally, ofOneAgent, rounds, isTopUp: job.topsUpId !== null || undefined },
     mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
     sliceFloors: await countSliceFloors(db, job, sliceFloors),
   }

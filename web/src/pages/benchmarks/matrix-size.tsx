@@ -36,7 +36,7 @@ export function MatrixSize() {
     function measure(values: FormValues) {
       const matrix = readMatrix(values)
       const jobs = Object.values(matrix).reduce((product, list) => product * (list.length || 1), 1)
-      const now = { jobs, trials: values.number('trials') || 1, datasets: matrix.datasetVersionIds.join() }
+      const now = { jobs, trials: values.number('trials') ?? 0, datasets: matrix.datasetVersionIds.join() }
       setSize((before) => (JSON.stringify(before) === JSON.stringify(now) ? before : now))
     }
     // Rendering in the middle of an event would put a controlled field back before React has heard of its change.
@@ -57,7 +57,7 @@ export function MatrixSize() {
     <output ref={output} className={clsx('rounded-md px-3 py-2', jobs > MAX_JOBS ? 'bg-warn-soft' : 'bg-accent-soft')}>
       <ItemTotal ids={ids}>
         {(items) =>
-          `That makes ${pluralize(jobs, 'job')} and ${pluralize((jobs / ids.length) * items * trials, 'call')}, before retries and judges.`
+          `That makes ${pluralize(jobs, 'job')} and ${pluralize((jobs / ids.length) * items * (trials || 1), 'call')}${trials ? '' : ' in each round of trials'}, before retries and judges.`
         }
       </ItemTotal>
       {jobs > MAX_JOBS && ` A benchmark may have at most ${MAX_JOBS} jobs.`}&nbsp;

@@ -87,7 +87,7 @@ function MatrixForm({ close }: { close(): void }) {
             hint="With commas between them. Each agent is run with each model."
           />
           <hr />
-          <JobFields />
+          <JobFields defaultTrials={1} />
           <MatrixSize />
         </ActionForm>
       )}

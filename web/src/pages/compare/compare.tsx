@@ -1,3 +1,4 @@
+import { describePooledJobs } from '@broks-forge/sdk/comparison-wording'
 import { useNavigate, useParams } from '@tanstack/react-router'
 import { ArrowLeftRight, GitCompareArrows } from 'lucide-react'
 import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
@@ -85,6 +86,9 @@ function CompareView({ job, comparison }: { job: Job; comparison: ComparisonData
           <div className="flex flex-wrap gap-x-4">
             <JobCaption side="Candidate" {...job} />
             <JobCaption side="Baseline" {...baseline.job} />
+            {baseline.pooledJobs.length > 0 && (
+              <span className="-ml-3">{describePooledJobs(baseline.pooledJobs.length, baseline.trials)}</span>
+            )}
           </div>
         )
       }

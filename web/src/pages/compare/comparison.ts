@@ -60,6 +60,10 @@ export const COMPARISON = graphql(
         name
         isImported
         fileName
+        trials
+        pooledJobs {
+          id
+        }
         job {
           ...Side
         }

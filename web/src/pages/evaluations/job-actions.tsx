@@ -15,6 +15,7 @@ import { formatJobName } from '../../ui/navigation/links.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
 import { SaveFailures } from './save-failures.tsx'
+import { TopUp } from './top-up.tsx'
 
 export const JOB_ACTIONS = graphql(
   `
@@ -43,6 +44,7 @@ export const JOB_ACTIONS = graphql(
       }
       concurrency
       trials
+      maxTrials
       retries
       timeoutMs
       spanWaitMs
@@ -158,6 +160,7 @@ export function JobActions({ job }: { job: Job }) {
       {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} whyLocal={whyLocal} />}
       {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} hasCodeScorer={hasCodeScorer} />}
+      {canDerive && job.promotionMoves.length === 0 && <TopUp id={id} whyLocal={whyLocal} />}
       {isInUse && (
         <StartJob
           icon={RotateCw}

@@ -10,6 +10,7 @@ export interface JobOptions {
   model: string | null
   concurrency: number
   trials: number
+  maxTrials: number | null
   retries: number
   timeoutMs: number
   spanWaitMs: number
@@ -18,12 +19,13 @@ export interface JobOptions {
 
 export function readJobFields(values: FormValues) {
   const seconds = values.number('timeout')
+  const trials = values.number('trials')
   const spanWait = values.number('spanWait')
   return {
     gate: readGateFields(values),
     model: values.text('modelOverride'),
     concurrency: values.number('concurrency'),
-    trials: values.number('trials'),
+    ...(trials ? { trials } : { autoTrials: true, maxTrials: values.number('maxTrials') }),
     retries: values.number('retries'),
     timeoutMs: seconds && Math.round(seconds * 1000),
     spanWaitMs: spanWait && Math.round(spanWait * 1000),
@@ -31,7 +33,14 @@ export function readJobFields(values: FormValues) {
   }
 }
 
-export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefined; defaultFloor?: number }) => (
+interface Props {
+  from?: JobOptions | undefined
+  defaultFloor?: number
+  /** Automatic without it. */
+  defaultTrials?: number
+}
+
+export const JobFields = ({ from, defaultFloor, defaultTrials }: Props) => (
   <>
     <FieldColumns>
       <PercentField
@@ -48,9 +57,9 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
         step={1}
         min={1}
         max={100}
-        placeholder="1"
-        hint="Runs of each item."
-        defaultValue={from?.trials}
+        placeholder="Automatic"
+        hint="Runs of each item. Left blank, as many as settle the verdict."
+        defaultValue={from?.maxTrials ? undefined : (from?.trials ?? defaultTrials)}
       />
     </FieldColumns>
     <GateFields from={from?.gate} />
@@ -81,6 +90,15 @@ export const JobFields = ({ from, defaultFloor }: { from?: JobOptions | undefine
           hint="If a metric needs calls or documents that a reply does not show."
           // A wait that is set makes judges wait too, so the default stays unset.
           defaultValue={from && from.spanWaitMs !== DEFAULT_SPAN_WAIT_MS ? from.spanWaitMs / 1000 : undefined}
+        />
+        <NumberField
+          name="maxTrials"
+          label="Most automatic trials"
+          step={1}
+          min={2}
+          max={100}
+          placeholder="10"
+          defaultValue={from?.maxTrials}
         />
         <NumberField name="maxCostUsd" label="Most cost ($)" placeholder="No limit" defaultValue={from?.maxCostUsd} />
       </FieldColumns>
