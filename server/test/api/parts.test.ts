@@ -57,7 +57,7 @@ const listRuns = async (team, { id }) => (await expectConsistent(team, id)).map(
 
 test('a part keeps its version and its sequences, through a resume, a retry and a re-score, and says what it is', async () => {
   const { team, agent, start, run } = await builds(forge)
-  const items = tagged(20).map((item, n) => ({ ...item, vital: n === 0 }))
+  const items = tagged(20).map((item, n) => ({ ...item, vital: n === 0 || n === 4 }))
   const called = barrier()
   const answer = () => (called.open(), new Promise(() => {}))
   const part = { ...SAFETY, limit: 3 }
@@ -75,11 +75,11 @@ test('a part keeps its version and its sequences, through a resume, a retry and 
   for (const each of [job, retried, rescored])
     expect(await listRuns(team, each)).toEqual(['5.1', '5.2', '10.1', '10.2', '15.1', '15.2'])
   expect(rescored.datasetVersion).toMatchObject({ number: 1 })
-  expect(rescored.gate).toMatchObject({ outcome: 'PASS' })
+  expect(rescored.gate.outcome).toBe('UNDECIDED')
   expect(rescored.gate.reasons.slice(0, 3)).toEqual([
-    'Every run passed. This is the verdict on a part of the dataset: 3 items.',
+    'The job did not run 1 of the 2 items marked in "vital". This is the verdict on a part of the dataset: 3 items.',
+    'Every run passed.',
     expect.stringContaining('The job is a part: 3 of 20 items (category = safety; the first 3).'),
-    'Not judged: the items marked in "vital", since the part has none of them.',
   ])
   for (const format of ['markdown', 'junit', 'html'])
     expect(await exportOf(team, rescored, format)).toContain('a part: 3 of 20 items')

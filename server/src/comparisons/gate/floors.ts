@@ -90,15 +90,18 @@ export const partialFloorChecks = (summary: Summary | null, { metricFloors = [],
   }),
 ]
 
-export function mustPassCheck({ marked, failed, unscored, examples }: MustPassCounts, column: string): GateCheckResult {
+export function mustPassCheck(counts: MustPassCounts, column: string): GateCheckResult {
+  const { marked, failed, unscored, notRun = 0, examples } = counts
   const name = 'Items that must pass'
-  const all = `the ${pluralize(marked, 'item')} marked in "${column}"`
+  const all = `the ${pluralize(marked + notRun, 'item')} marked in "${column}"`
   if (failed > 0) {
     const which = `item${failed > 1 ? 's' : ''} ${examples.join(', ')}${failed > examples.length ? ' and more' : ''}`
     return { name, outcome: 'FAIL', reason: `${formatCount(failed)} of ${all} did not pass: ${which}.` }
   }
   if (unscored > 0)
     return { name, outcome: 'UNDECIDED', reason: `${formatCount(unscored)} of ${all} could not be scored.` }
+  if (notRun > 0)
+    return { name, outcome: 'UNDECIDED', reason: `The job did not run ${formatCount(notRun)} of ${all}.` }
   return { name, outcome: 'PASS', reason: `All of ${all} passed.` }
 }
 

@@ -82,7 +82,7 @@ function checkFloorsAndCeilings(summary: Summary, rules: GateRules): GateCheckRe
   return [
     ...(minPassRate !== undefined || wantsAll ? [floorCheck(summary, minPassRate)] : []),
     ...partialFloorChecks(summary, rules),
-    ...(summary.mustPass?.marked && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
+    ...(summary.mustPass && mustPass ? [mustPassCheck(summary.mustPass, mustPass)] : []),
     ...ceilingChecks(summary, rules),
   ]
 }

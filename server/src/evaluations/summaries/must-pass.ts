@@ -7,6 +7,7 @@ import { datasetContent, findVariableSource } from '../../datasets/items/item.ts
 import { COLUMNS_JSON } from '../../datasets/items/items.ts'
 import { BLANKS } from '../../datasets/items/where.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { isPart } from '../jobs/part.ts'
 
 /** Any other value marks an item, since a mark that went unread would let a failure through. */
 const UNMARKED = ['', 'false', 'no', 'n', '0', '0.0', 'f', 'off']
@@ -39,6 +40,8 @@ export const mustPassCountsSchema = z.object({
   marked: z.number(),
   failed: z.number(),
   unscored: z.number(),
+  /** Of a part: the marked items outside it, which `marked` leaves out. */
+  notRun: z.number().optional(),
   /** The sequences of the first few that failed. */
   examples: z.array(z.number()),
 })
@@ -56,5 +59,8 @@ export async function countMustPass(db: Db, job: EvaluationJob, column: string) 
       FROM "Run" WHERE "jobId" = ${job.id}::uuid AND sequence = ANY (ARRAY(${selectMarkedItems(job.datasetVersionId, column)}))
       GROUP BY sequence
     ) items`
-  return counts
+  if (!isPart(job)) return counts
+  const [{ all }] = await db.$queryRaw<[{ all: number }]>`
+    SELECT count(*)::int AS all FROM (${selectMarkedItems(job.datasetVersionId, column)}) marked`
+  return { ...counts, notRun: all - counts.marked }
 }

@@ -34,7 +34,7 @@ export function JobChecklist({ without = [] }: { without?: string[] }) {
             <input
               type="checkbox"
               className="size-3.5 shrink-0"
-              disabled={job.stoppedEarly}
+              disabled={job.lacksRuns}
               checked={ticked.includes(job.id)}
               onChange={({ target }) =>
                 setTicked(target.checked ? [...ticked, job.id] : ticked.filter((id) => id !== job.id))

@@ -43,7 +43,7 @@ function CheckForm({ preset, close }: { preset: Preset | undefined; close(): voi
   const { jobs, isCurrent } = useJobChoices(project)
   const [first, setFirst] = useState<typeof jobs>()
   if (jobs && isCurrent && !first) setFirst(jobs)
-  const [newest, before] = (first ?? jobs)?.filter(({ stoppedEarly }) => !stoppedEarly) ?? []
+  const [newest, before] = (first ?? jobs)?.filter(({ lacksRuns }) => !lacksRuns) ?? []
   const navigate = useNavigate()
   const saved = preset?.saved
   const { revision, conflict } = useRevision(saved)

@@ -2,6 +2,7 @@ import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { VERSION_REF, VersionCell } from '../navigation/links.tsx'
 import type { TableColumn } from '../display/table.tsx'
 import { Dash, RelativeTime } from '../display/text.tsx'
+import { Tag } from '../display/status.tsx'
 
 export const JOB_PINS = graphql(
   `
@@ -9,6 +10,9 @@ export const JOB_PINS = graphql(
       id
       createdAt
       completedAt
+      part {
+        description
+      }
       agentVersion {
         ...VersionRef
       }
@@ -31,7 +35,15 @@ export const JOB_COLUMNS = {
     wide: true,
     cell: (job) => <VersionCell version={job.agentVersion} className="font-medium" />,
   },
-  dataset: { title: 'Dataset', fit: 'text', cell: (job) => <VersionCell version={job.datasetVersion} /> },
+  dataset: { title: 'Dataset', fit: 'text', cell: ({ datasetVersion, part }) =>
+      part ? (
+        <div className="flex items-center gap-1.5" title={part.description}>
+          <VersionCell version={datasetVersion} className="min-w-0" /> <Tag>Part</Tag>
+        </div>
+      ) : (
+        <VersionCell version={datasetVersion} />
+      ),
+  },
   prompt: {
     title: 'Prompt',
     fit: 'text',

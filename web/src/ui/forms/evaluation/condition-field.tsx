@@ -18,10 +18,10 @@ export function readConditionField(values: FormValues, name: string) {
   return Object.fromEntries(condition)
 }
 
-function formatCondition(condition: Condition) {
+export function formatCondition(condition: Condition) {
   const entries = Object.entries(condition)
   const isPlain = entries.every(
-    ([column, values]) => !/[:{\n]/.test(column) && values.every((value) => /^[^,\n]+$/.test(value)),
+    ([column, values]) => !/[:{\n]/.test(column) && Array.isArray(values) && values.every((value) => typeof value === 'string' && /^[^,\n]+$/.test(value)),
   )
   return isPlain
     ? entries.map(([column, values]) => `${column}: ${values.join(', ')}`).join('\n')

@@ -9,6 +9,9 @@ const JOB_CHOICE = graphql(`
   fragment JobChoice on EvaluationJob {
     id
     stoppedEarly
+    part {
+      items
+    }
     completedAt
     model
     summary {
@@ -75,13 +78,14 @@ const WHEN = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', 
 function toJobChoice({ agent, agentVersion, datasetVersion, promptVersion, model, summary, ...job }: Job) {
   const label = agentVersion.label ? ` (${agentVersion.label})` : ''
   const prompt = promptVersion && `${promptVersion.artifact.name} v${promptVersion.number}`
+  const rate = summary.passRate === null ? '' : formatPercent(summary.passRate)
   return {
     id: job.id,
     /** It has too few runs to be compared or ranked. */
-    stoppedEarly: job.stoppedEarly,
+    lacksRuns: job.stoppedEarly || job.part !== null,
     title: `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`,
     detail: [job.completedAt && WHEN.format(new Date(job.completedAt)), prompt, model].filter(Boolean).join(' · '),
-    rate: job.stoppedEarly ? 'Stopped early' : summary.passRate === null ? '' : formatPercent(summary.passRate),
+    rate: job.stoppedEarly ? 'Stopped early' : job.part ? 'Part' : rate,
   }
 }
 

@@ -29,7 +29,7 @@ export function JobMenu({ value, choose, others = {}, agent, without }: MenuProp
   const { jobs = [], isCurrent, note, pager } = useJobChoices(owner, typed)
   const fixed = typed.trim() === '' ? Object.entries(others) : []
   const offered = jobs.filter(({ id }) => id !== without)
-  const ids = [...fixed.map(([id]) => id), ...offered.flatMap(({ id, stoppedEarly }) => (stoppedEarly ? [] : id))]
+  const ids = [...fixed.map(([id]) => id), ...offered.flatMap(({ id, lacksRuns }) => (lacksRuns ? [] : id))]
   const row = (id: string, content: ReactNode) => (
     <Command.Item
       key={id}
