@@ -75,6 +75,7 @@ export async function check() {
   })
   is<JobReport | undefined>()(grid.leaderboard.entries.at(0)?.job)
   assertPassed(grid)
+  is<number>()((await evaluate({ ...options, where: { topic: ['a', 1] }, dryRun: true })).calls.high)
 
   // @ts-expect-error
   await evaluate({ ...options, metrcs: [] })

@@ -100,8 +100,7 @@ export function mustPassCheck(counts: MustPassCounts, column: string): GateCheck
   }
   if (unscored > 0)
     return { name, outcome: 'UNDECIDED', reason: `${formatCount(unscored)} of ${all} could not be scored.` }
-  if (notRun > 0)
-    return { name, outcome: 'UNDECIDED', reason: `The job did not run ${formatCount(notRun)} of ${all}.` }
+  if (notRun > 0) return { name, outcome: 'UNDECIDED', reason: `The job did not run ${formatCount(notRun)} of ${all}.` }
   return { name, outcome: 'PASS', reason: `All of ${all} passed.` }
 }
 

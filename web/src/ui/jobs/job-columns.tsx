@@ -35,7 +35,10 @@ export const JOB_COLUMNS = {
     wide: true,
     cell: (job) => <VersionCell version={job.agentVersion} className="font-medium" />,
   },
-  dataset: { title: 'Dataset', fit: 'text', cell: ({ datasetVersion, part }) =>
+  dataset: {
+    title: 'Dataset',
+    fit: 'text',
+    cell: ({ datasetVersion, part }) =>
       part ? (
         <div className="flex items-center gap-1.5" title={part.description}>
           <VersionCell version={datasetVersion} className="min-w-0" /> <Tag>Part</Tag>

@@ -21,7 +21,10 @@ export function readConditionField(values: FormValues, name: string) {
 export function formatCondition(condition: Condition) {
   const entries = Object.entries(condition)
   const isPlain = entries.every(
-    ([column, values]) => !/[:{\n]/.test(column) && Array.isArray(values) && values.every((value) => typeof value === 'string' && /^[^,\n]+$/.test(value)),
+    ([column, values]) =>
+      !/[:{\n]/.test(column) &&
+      Array.isArray(values) &&
+      values.every((value) => typeof value === 'string' && /^[^,\n]+$/.test(value)),
   )
   return isPlain
     ? entries.map(([column, values]) => `${column}: ${values.join(', ')}`).join('\n')

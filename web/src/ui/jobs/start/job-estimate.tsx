@@ -17,9 +17,15 @@ const ESTIMATE = graphql(`
         role
         label
         model
-        calls { low high }
+        calls {
+          low
+          high
+        }
         reusedCalls
-        costUsd { low high }
+        costUsd {
+          low
+          high
+        }
         basis
       }
     }
@@ -53,7 +59,11 @@ export function JobEstimate({ readInput }: { readInput(values: FormValues): Inpu
     return () => form?.removeEventListener('input', update)
   })
   const asked = useDebounced(typed, TYPING_MS)
-  const { data, error, isBusy } = useApiQuery(ESTIMATE, { input: JSON.parse(asked || '{}') as Input }, { pause: !asked })
+  const { data, error, isBusy } = useApiQuery(
+    ESTIMATE,
+    { input: JSON.parse(asked || '{}') as Input },
+    { pause: !asked },
+  )
   const isRefused = use(FormErrorContext) !== undefined
   const estimate = asked && !error ? data?.estimateEvaluation : undefined
   const isStale = isBusy || asked !== typed
