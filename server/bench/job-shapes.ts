@@ -152,7 +152,7 @@ export async function smallJobs(rig: Rig): Promise<Row[]> {
     floor: await bareLoop(rig, url, 6000, CONCURRENCY),
     forge: await timed(runAll),
   }))
-  return [beside('300 jobs of 20 items', results, 'bare loop', 5)]
+  return [beside('300 jobs of 20 items', results, 'bare loop', 4)]
 }
 
 /** What the pages read, on an idle server and while it runs 200,000 items against an instant agent. */

@@ -2,7 +2,7 @@ import { ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { name, prose, text, validate } from '@broks-forge/sdk/schema/validation'
 import { escapeLike, slugify } from '@broks-forge/sdk/text'
 import * as z from 'zod'
-import type { Artifact, ArtifactKind, Prisma, Project, Role } from '../../generated/prisma/client.ts'
+import { Prisma, type Artifact, type ArtifactKind, type Project, type Role } from '../../generated/prisma/client.ts'
 import { describeChangedFields } from '../access/audit.ts'
 import {
   deletionFields,
@@ -17,6 +17,7 @@ import {
 import { findProject } from '../access/organizations/projects.ts'
 import { defineTransaction, type Context } from '../platform/context.ts'
 import { takeAdvisoryLock, type Db } from '../platform/database/database.ts'
+import { prepared } from '../platform/database/prepared.ts'
 import { newUuid, parseUuid } from '../platform/ids.ts'
 import { defineIdLoader } from '../platform/graphql/loaders.ts'
 import { ARTIFACT_KINDS, auditArtifact, kindNoun } from './kinds.ts'
@@ -73,7 +74,14 @@ export async function requireArtifact(ctx: Context, id: string, least: Role, kin
   return artifact
 }
 
-export function requireActiveArtifact(artifact: Artifact) {
+type ArtifactState = Pick<Artifact, 'projectId' | 'kind' | 'name' | 'status' | 'deletedAt' | 'erasedAt'>
+
+/** Of a few artifacts, in the order of their kinds. */
+export const loadArtifactStates = (db: Db, ids: string[]) =>
+  db.$queryRaw<ArtifactState[]>(prepared`
+    SELECT "projectId", kind, name, status, "deletedAt", "erasedAt" FROM "Artifact" WHERE id IN (${Prisma.join(ids)}) ORDER BY kind`)
+
+export function requireActiveArtifact(artifact: ArtifactState) {
   const subject = `The ${kindNoun(artifact.kind)} "${artifact.name}"`
   if (artifact.erasedAt) throw new ForgeError('NOT_FOUND', `The ${kindNoun(artifact.kind)} was erased.`)
   if (artifact.deletedAt) throw new ForgeError('NOT_FOUND', `${subject} was deleted.`)

@@ -1,14 +1,17 @@
 import { notFound } from '@broks-forge/sdk/errors'
-import type { Artifact, ArtifactKind, Prisma, Role, Version } from '../../generated/prisma/client.ts'
+import { Prisma, type Artifact, type ArtifactKind, type Role, type Version } from '../../generated/prisma/client.ts'
 import { audit } from '../access/audit.ts'
 import { requireRole, requirePrincipal } from '../access/authorize.ts'
 import type { Context } from '../platform/context.ts'
+import { FENCE } from '../platform/database/planner.ts'
+import { columnsSql, joinedColumnsSql, nestJoined, prepared } from '../platform/database/prepared.ts'
 import { fingerprint } from '../platform/fingerprint.ts'
 import { newParentUuid, newUuid } from '../platform/ids.ts'
 import { defineIdLoader } from '../platform/graphql/loaders.ts'
-import { lockArtifact, parseArtifactId, requireActiveArtifact, visibleArtifacts } from './artifacts.ts'
+import { lockArtifact, parseArtifactId, requireActiveArtifact } from './artifacts.ts'
 import { activatesOnCreation, kindNoun, versionAuditTarget } from './kinds.ts'
 import { setActiveVersion } from './pointer.ts'
+import { visibleArtifactsSql } from './visible-sql.ts'
 
 export const loadVersion = defineIdLoader((ctx, ids) => ctx.db.version.findMany({ where: { id: { in: ids } } }))
 
@@ -18,13 +21,15 @@ interface VersionName {
 }
 
 async function findVersions(ctx: Context, names: VersionName[]) {
-  const artifact = visibleArtifacts(ctx)
+  const isVisible = visibleArtifactsSql(ctx, 'artifact')
   const keys = names.map(({ id, kind }) => parseArtifactId(id, '-version', kind))
   const ids = keys.flatMap((key) => key?.id ?? [])
-  const found =
-    ids.length === 0
-      ? []
-      : await ctx.db.version.findMany({ where: { id: { in: ids }, artifact }, include: { artifact: true } })
+  if (ids.length === 0) return []
+  const rows = await ctx.db.$queryRaw<object[]>(prepared`
+    SELECT ${columnsSql(Prisma.VersionScalarFieldEnum, 'v')}, ${joinedColumnsSql(Prisma.ArtifactScalarFieldEnum, 'artifact')}
+    FROM "Version" v, LATERAL (SELECT * FROM "Artifact" WHERE id = v."artifactId" ${FENCE}) artifact
+    WHERE v.id IN (${Prisma.join(ids)}) AND ${isVisible}`)
+  const found = rows.map((row) => nestJoined<VersionWithArtifact>(row, 'artifact'))
   return keys.map((key) => found.find(({ id, kind }) => id === key?.id && kind === key.kind))
 }
 

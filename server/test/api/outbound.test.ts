@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { parseAllowedTarget } from '../../src/platform/network/address-rules.ts'
-import { createOutboundClient } from '../../src/platform/network/outbound.ts'
+import { createOutboundClient, replyText } from '../../src/platform/network/outbound.ts'
+import { OutboundClients } from '../../src/platform/network/outbound-clients.ts'
 import { useForge } from '../support/forge.ts'
 import { echo, echoItems, mockAgent } from '../support/mock-agent.ts'
 
@@ -32,6 +33,27 @@ test.each(['127.0.0.1', 'localhost', '2130706433', '[::ffff:127.0.0.1]'])(
 test('a name that was approved is called', async () => {
   const url = (await mockAgent()).url.replace('127.0.0.1', 'localhost')
   expect((await send(url, url)).status).toBe(200)
+})
+
+test('a connection passes only to the same tenant, while it is allowed the same targets', async () => {
+  const agent = await mockAgent((_body, { request, response }) => response.end(String(request.socket.remotePort)))
+  const clients = new OutboundClients(undefined)
+  onTestFinished(() => clients.closeIdle(0))
+  const loopback = [parseAllowedTarget('127.0.0.0/8')]
+  async function findPort(tenant, allowed) {
+    const client = clients.borrow({ tenant, connections: 1, allowed })
+    const request = { url: new URL(agent.url), headers: {}, body: '{}', timeoutMs: 5000 }
+    return replyText(await client.send(request).finally(client.release))
+  }
+  const port = await findPort('one', () => loopback)
+  expect(await findPort('one', () => loopback)).toBe(port)
+  expect(await findPort('other', () => loopback)).not.toBe(port)
+  await expect(findPort('one', () => [])).rejects.toMatchObject({ code: 'TARGET_BLOCKED' })
+
+  // Approved after its client was taken, and revoked before the next job.
+  const lists = [[]]
+  await findPort('late', () => lists.pop() ?? loopback)
+  await expect(findPort('late', () => [])).rejects.toMatchObject({ code: 'TARGET_BLOCKED' })
 })
 
 test('a redirect is followed within its origin and never out of it', async () => {

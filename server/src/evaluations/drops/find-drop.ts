@@ -174,7 +174,8 @@ export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | nul
 export async function reviseDrop(db: Db, ended: EvaluationJob) {
   const [fallen] = await db.$queryRaw<{ id: string }[]>(prepared`
     SELECT id FROM (
-      SELECT * FROM "EvaluationJob" j WHERE "datasetVersionId" = ${ended.datasetVersionId}::uuid AND "agentId" = ${ended.agentId}::uuid
+      SELECT * FROM "EvaluationJob" j
+      WHERE ("projectId", "agentId", "datasetVersionId") = (${ended.projectId}::uuid, ${ended.agentId}::uuid, ${ended.datasetVersionId}::uuid)
         AND ${IS_NOT_PART} AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL ORDER BY "completedAt" DESC LIMIT 10) j
     WHERE (SELECT ("agentVersionId", "promptVersionId", "modelOverride")
         IS NOT DISTINCT FROM (${ended.agentVersionId}::uuid, ${ended.promptVersionId}::uuid, ${ended.modelOverride}::text)

@@ -31,6 +31,8 @@ export interface EarlierJob {
  */
 export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EARLIER_JOBS) {
   const { readingRules = null, gradingRules = null } = parsePins(job)
+  const wasAnsweredBefore = Prisma.sql`
+    WHERE ${ANSWERED_AT} <= (SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid)`
   const all = await db.$queryRaw<EarlierJob[]>(prepared`
     WITH own AS (SELECT id, "artifactId", number FROM "Version"
       WHERE id IN (${job.agentVersionId}::uuid, ${job.promptVersionId}::uuid, ${job.datasetVersionId}::uuid)
@@ -54,7 +56,7 @@ export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EA
           OR id IN (SELECT "jobId" FROM "PointerMove" WHERE "artifactId" = ${job.agentId}::uuid))
         AND ((pins ->> 'readingRules')::int, (pins ->> 'gradingRules')::int) IS NOT DISTINCT FROM (${readingRules}::int, ${gradingRules}::int)
       ORDER BY id DESC LIMIT ${Prisma.raw(String(MAX_EARLIER_JOBS))}) j
-    WHERE ${job.sourceId === null} OR ${ANSWERED_AT} <= (SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid)
+    ${job.sourceId === null ? Prisma.empty : wasAnsweredBefore}
     ORDER BY "hasSamePrompt" DESC, ${ANSWERED_AT} DESC, id DESC LIMIT ${Prisma.raw(String(limit))}`)
   const series = all.some(({ hasSamePrompt }) => hasSamePrompt) ? all.filter(({ hasSamePrompt }) => hasSamePrompt) : all
   const accepted = series.findIndex(({ isAccepted }) => isAccepted)

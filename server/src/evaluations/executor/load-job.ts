@@ -6,7 +6,7 @@ import type { Related } from './run/execute-run.ts'
 /** A job, and what its runs need of its versions. */
 export async function loadJobToRun(db: Db, id: string) {
   const [{ datasetVersion, promptVersion, ...job }] = await db.$queryRaw<[EvaluationJob & Related]>(prepared`
-    SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum)},
+    SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum, 'j')},
       (SELECT json_build_object('id', id, 'content', content) FROM "Version" WHERE id = j."datasetVersionId") AS "datasetVersion",
       (SELECT json_build_object('id', id, 'content', content) FROM "Version" WHERE id = j."promptVersionId") AS "promptVersion"
     FROM "EvaluationJob" j WHERE id = ${id}::uuid`)

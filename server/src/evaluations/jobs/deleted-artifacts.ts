@@ -3,7 +3,7 @@ import type { Artifact, EvaluationJob } from '../../../generated/prisma/client.t
 import { requirePrincipal } from '../../access/authorize.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction, type Db } from '../../platform/database/database.ts'
-import { deleteArtifact } from '../../versions/artifacts.ts'
+import { deleteArtifact, loadArtifactStates } from '../../versions/artifacts.ts'
 import { kindNoun } from '../../versions/kinds.ts'
 import { endJob, lockJob } from './end-job.ts'
 import { isJobActive, parsePins } from './pins.ts'
@@ -15,8 +15,7 @@ export function listCallingArtifactIds(job: EvaluationJob) {
 }
 
 /** The artifacts in whose name the job makes calls. */
-export const loadCallingArtifacts = (db: Db, job: EvaluationJob) =>
-  db.artifact.findMany({ where: { id: { in: listCallingArtifactIds(job) } } })
+export const loadCallingArtifacts = (db: Db, job: EvaluationJob) => loadArtifactStates(db, listCallingArtifactIds(job))
 
 export const formatDeletedReason = ({ kind, name }: Pick<Artifact, 'kind' | 'name'>) =>
   `The ${kindNoun(kind)} "${name}" was deleted.`

@@ -46,7 +46,7 @@ type Ending = Partial<Pick<EvaluationJob, 'stopCause' | 'stopReason' | 'stoppedA
 /** Every lane waits for this lock, so PostgreSQL takes it from a process that freezes or is cut off while holding it. */
 export async function lockJob(db: Db, id: string) {
   const [job] = await db.$queryRaw<EvaluationJob[]>(prepared`
-    SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum)}
+    SELECT ${columnsSql(Prisma.EvaluationJobScalarFieldEnum, 'j')}
     FROM "EvaluationJob" j, set_config('idle_in_transaction_session_timeout', '5s', true)
     WHERE id = ${id}::uuid FOR NO KEY UPDATE OF j`)
   if (!job) throw new Error(`There is no job ${id}`)

@@ -12,7 +12,7 @@ import type { Context, LaneTicket } from '../../platform/context.ts'
 import { takeAdvisoryLock } from '../../platform/database/database.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { newParentUuid } from '../../platform/ids.ts'
-import { requireActiveArtifact } from '../../versions/artifacts.ts'
+import { loadArtifactStates, requireActiveArtifact } from '../../versions/artifacts.ts'
 import { kindNoun } from '../../versions/kinds.ts'
 import { requireVersions, type VersionWithArtifact } from '../../versions/versions.ts'
 import { createLanes } from '../executor/lanes/lane-plan.ts'
@@ -58,7 +58,7 @@ export type StartedJob = EvaluationJob & { replacedSecrets?: string[]; tickets?:
 const listReplacedSecrets = (version: JobVersions['profile']) =>
   (version?.replacedSecrets ?? []).map((secret) => `${secret} of ${version?.artifact.name} v${version?.number}`)
 
-export function requireOneProject(agent: Artifact, { projectId, kind }: Artifact) {
+export function requireOneProject(agent: Artifact, { projectId, kind }: Pick<Artifact, 'projectId' | 'kind'>) {
   if (projectId !== agent.projectId) throw badInput(`The ${kindNoun(kind)} is in another project than the agent.`)
 }
 
@@ -92,10 +92,7 @@ export async function createJob(
   if (derived) await lockAndRequireTexts(ctx.db, { id: derived.sourceId, projectId }, 'be retried or re-scored')
   // Read again, since an erasure may have held the lock.
   const artifactIds = [agent, dataset, prompt ?? [], profile ?? []].flat().map(({ artifactId }) => artifactId)
-  for (const artifact of await ctx.db.artifact.findMany({
-    where: { id: { in: artifactIds } },
-    orderBy: { kind: 'asc' },
-  })) {
+  for (const artifact of await loadArtifactStates(ctx.db, artifactIds)) {
     requireOneProject(agent.artifact, artifact)
     requireActiveArtifact(artifact)
   }

@@ -22,8 +22,14 @@ async function openPostgresTransport({ Client }: Database, deliver: (topic: stri
   let client: pg.Client | undefined
   let retry: NodeJS.Timeout | undefined
   let closed = false
-  // One connection runs one statement at a time.
+  // One connection runs one statement at a time, and the next takes all the topics that have come meanwhile.
   let last: Promise<unknown> = Promise.resolve()
+  const unsent: string[] = []
+
+  function notify() {
+    const values = [CHANNEL, unsent.splice(0)]
+    return client?.query({ name: 'notify', text: 'SELECT pg_notify($1, unnest($2::text[]))', values })
+  }
 
   async function connect() {
     const next = new Client()
@@ -42,8 +48,8 @@ async function openPostgresTransport({ Client }: Database, deliver: (topic: stri
   await connect()
   return {
     send(topic) {
-      const notify = () => client?.query('SELECT pg_notify($1, $2)', [CHANNEL, topic])
-      return (last = last.then(notify, notify))
+      if (unsent.push(topic) === 1) last = last.then(notify, notify)
+      return last
     },
     async ping() {
       if (!client) throw new Error('Not listening.')

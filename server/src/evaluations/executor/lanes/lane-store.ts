@@ -11,7 +11,7 @@ import type { ErrorClass } from '../../../platform/network/failures.ts'
 export const LEASE_MS = 6000
 const LEASE_END = `clock_timestamp() + interval '${LEASE_MS} milliseconds'`
 const IS_FREE = '(l."leaseUntil" IS NULL OR l."leaseUntil" < now())'
-const IS_ACTIVE = `j.status IN ('PENDING', 'RUNNING')`
+const IS_ACTIVE = `(j.status IN ('PENDING', 'RUNNING'))`
 
 /** A lane that this worker holds. `epoch` and `resumes` fence it: a statement that carries older ones changes nothing. */
 export interface Lease extends LaneTicket {
@@ -23,11 +23,11 @@ export interface Lease extends LaneTicket {
   inherited: number[]
 }
 
-// The job's row is always locked before a lane's.
+// The job's row is always locked before a lane's. `IS TRUE` keeps a plan on the job's key, and off the index of statuses.
 const TAKE = `
   WITH job AS (
     UPDATE "EvaluationJob" j SET status = 'RUNNING', "startedAt" = coalesce("startedAt", now()), "updatedAt" = now()
-    WHERE id = $1 AND ${IS_ACTIVE} AND NOT ${WAITS_FOR_TURN} RETURNING id, resumes
+    WHERE id = $1 AND ${IS_ACTIVE} IS TRUE AND NOT ${WAITS_FOR_TURN} RETURNING id, resumes
   )
   UPDATE "Lane" l SET epoch = epoch + 1, "leaseUntil" = ${LEASE_END}, running = 0, "pauseReason" = NULL, "paidUsd" = 0
   FROM job WHERE l."jobId" = job.id AND number = $2 AND epoch = $3 AND ${IS_FREE}
@@ -97,7 +97,7 @@ const SYNC_LANE = `
   WITH job AS (
     SELECT id, cursor AS first,
       CASE WHEN "stopReason" IS NULL THEN least(planned, cursor + $7::int) ELSE cursor END AS beyond
-    FROM "EvaluationJob" WHERE id = $1 AND resumes = $4 AND status = 'RUNNING' FOR NO KEY UPDATE
+    FROM "EvaluationJob" WHERE id = $1 AND resumes = $4 AND (status = 'RUNNING') IS TRUE FOR NO KEY UPDATE
   ), before AS (
     SELECT l."paidUsd" FROM "Lane" l, job WHERE l."jobId" = job.id AND number = $2 FOR NO KEY UPDATE OF l
   ), lane AS (
