@@ -122,6 +122,11 @@ test('a part is compared on its own items, fails fast among them, and changes no
   expect(await standing()).toEqual({ state: 'HEALTHY', evidence: { totalCount: 1 } })
   const { analytics } = await read(team, team.project, 'Project', 'analytics { totals { costUsd } }')
   expect(analytics.totals.costUsd).toBeCloseTo(0.01 * (140 + stopped.summary.total))
+  const ask = async (question) =>
+    (await team.run(`{ ask(project: "${team.project}", question: "${question}") { verdict { headline } } }`)).verdict
+      .headline
+  expect(await ask('How much did we spend in the last 7 days?')).toContain('4 completed jobs')
+  expect(await ask('Why did it fail?')).toMatch(/^No whole job/)
 })
 
 test('failed items are found in an edited dataset, and never seem to have improved', async () => {

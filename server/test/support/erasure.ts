@@ -50,14 +50,15 @@ export async function plantTexts(forge) {
     slices: [topic],
     gate,
   })
-  const start = (build, gate?) => team.evaluate(settings(build, gate))
+  const start = (build, gate?, part?) => team.evaluate({ ...settings(build, gate), part })
 
   const good = await start('good')
   await team.act('promoteEvaluation', good.id, `reason: "${words.agent} is fine"`)
   const exported = await (await team.fetch(`/exports/${good.id}?format=json`)).text()
   const sliceFloors = [{ where: { [topic]: `${words.item} first` }, minPassRate: 0.5 }]
   const bad = await start('bad', { baseline: 'active', mustPass: must, sliceFloors })
-  const againstFile = await start('good', { baseline: (await team.upload(`${words.item}.json`, exported)).id })
+  const part = { where: { [topic]: [`${words.item} first`, `${words.item} second`] } }
+  const againstFile = await start('good', { baseline: (await team.upload(`${words.item}.json`, exported)).id }, part)
   const down = await start('down')
   const retried = await team.ended((await team.act('retryErrors', bad.id)).id)
   const rescored = await team.ended((await team.act('rescoreEvaluation', retried.id)).id)

@@ -69,7 +69,9 @@ const exceedsThreshold = (job: EvaluationJob, measure: Measure, { latencyMs, tok
 async function explainAmountLevel(asked: QuestionContext, measure: Measure): Promise<IntentReply> {
   const { ctx, question } = asked
   const scope = await narrowToActiveVersion(asked)
-  const lines = asked.job ? [[asked.job]] : await loadRecentSeries(scope)
+  const isTotal = question.window && measure !== 'LATENCY' && !asked.job
+  // What a part spent was spent all the same.
+  const lines = asked.job ? [[asked.job]] : await loadRecentSeries(scope, isTotal ? { partItems: undefined } : {})
   if (lines.length === 0) return replyNoJob(asked)
   const isMeasured = (job: EvaluationJob) => meanAmount(job, measure) !== null
   const jobs = lines
@@ -85,10 +87,9 @@ async function explainAmountLevel(asked: QuestionContext, measure: Measure): Pro
   const among = all.length === MAX_RECENT_JOBS ? ` Only the newest ${MAX_RECENT_JOBS} jobs were read.` : ''
   const reporting = all.filter(isMeasured)
   const total = reporting.reduce((sum, job) => sum + totalAmount(job, measure), 0)
-  const headline =
-    question.window && measure !== 'LATENCY' && !asked.job
-      ? `The agents' calls in ${pluralize(reporting.length, 'completed job')} ${describeScope(asked)} came to ${formatMeasuredAmount(total, measure)}.`
-      : `${highest.text}${jobs.length > 1 ? ` That is the highest ${name} of the newest jobs of each agent and dataset.` : ''}`
+  const headline = isTotal
+    ? `The agents' calls in ${pluralize(reporting.length, 'completed job')} ${describeScope(asked)} came to ${formatMeasuredAmount(total, measure)}.`
+    : `${highest.text}${jobs.length > 1 ? ` That is the highest ${name} of the newest jobs of each agent and dataset.` : ''}`
   return {
     state: exceedsThreshold(top, measure, ctx.config.thresholds) ? 'ATTENTION' : 'HEALTHY',
     headline: headline + among,

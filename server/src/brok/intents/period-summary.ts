@@ -8,7 +8,7 @@ import { loadJobHead } from '../../record/job-heads.ts'
 import { byWorstState } from '../../record/vocabulary.ts'
 import { visibleArtifacts } from '../../versions/artifacts.ts'
 import type { QuestionContext, Intent } from '../intent.ts'
-import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
+import { loadScopeJobIds, sayPartsLeftOut, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays, type TimeWindow } from '../language/time-window.ts'
 import { sayRest, investigateAction, sayEach, sayOfJob } from '../explanations/statements.ts'
 
@@ -55,11 +55,12 @@ export const periodSummary: Intent = {
   async answer(asked) {
     const { ctx, question, artifact } = asked
     const window = question.window ?? lastDays(7, asked.now)
-    const [jobs, decisions] = await Promise.all([
+    const [jobs, decisions, parts] = await Promise.all([
       loadScopeJobIds({ ...asked, question: { ...question, window } }).then((ids) =>
         Promise.all(ids.map((id) => loadJobHead(ctx, id))),
       ),
       loadWindowDecisions(asked, window),
+      sayPartsLeftOut({ ...asked, question: { ...question, window } }),
     ])
     const assessed = jobs.map((job) => ({ job, ...assessJob(job) }))
     const troubled = assessed.filter(({ isTroubled }) => isTroubled)
@@ -77,6 +78,7 @@ export const periodSummary: Intent = {
           id,
         ),
         ...trouble,
+        ...parts,
         ...decisions.newest.map((each) => sayDecision(each.artifact.name, each.decision)),
         ...sayRest(decisions.total, decisions.newest.length, id),
       ],

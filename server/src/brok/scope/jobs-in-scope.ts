@@ -111,23 +111,35 @@ export const describeScope = (asked: QuestionContext) =>
 
 export const scopeId = (asked: QuestionContext) => toSubjectId(asked) ?? `project:${asked.project.id}`
 
-export const replyNoJob = (asked: QuestionContext): IntentReply => ({
-  state: 'UNKNOWN',
-  headline: `There is no finished job ${describeScope(asked)}.`,
-  steps: [sayUnknown('Nothing was measured, so nothing can be said.', scopeId(asked))],
-  actions: [{ text: 'Run an evaluation.', id: scopeId(asked) }],
-  next: ['SYSTEM_STATE'],
-})
+/** Parts decide no state, so they are in no scope. An answer that finds no job, or no failure, must say so. */
+export async function sayPartsLeftOut(asked: QuestionContext) {
+  const where = { ...scopeJobsWhere(asked), partItems: { not: null } }
+  const part = await asked.ctx.db.evaluationJob.findFirst({ where, orderBy: NEWEST_FIRST, select: { id: true } })
+  if (!part) return []
+  const id = `evaluation:${part.id}`
+  return [say(`Jobs that ran a part of a dataset are left out. To ask about the newest, name it: ${id}.`, id)]
+}
+
+export async function replyNoJob(asked: QuestionContext): Promise<IntentReply> {
+  const parts = await sayPartsLeftOut(asked)
+  return {
+    state: 'UNKNOWN',
+    headline: `There is no finished job ${describeScope(asked)}${parts.length > 0 ? ' that ran a whole dataset' : ''}.`,
+    steps: parts.length > 0 ? parts : [sayUnknown('Nothing was measured, so nothing can be said.', scopeId(asked))],
+    actions: [{ text: 'Run an evaluation.', id: scopeId(asked) }],
+    next: ['SYSTEM_STATE'],
+  }
+}
 
 /** The answer to a question about a failure, where there is none. */
 export async function replyNoFailure(asked: QuestionContext): Promise<IntentReply> {
   const newest = await findNewestJob(asked)
   if (!newest) return replyNoJob(asked)
-  const { state, reason } = assessJob(newest)
+  const [{ state, reason }, parts] = [assessJob(newest), await sayPartsLeftOut(asked)]
   return {
     state,
-    headline: `No job ${describeScope(asked)} has failed.`,
-    steps: [say(`The newest: ${reason}`, `evaluation:${newest.id}`)],
+    headline: `No ${parts.length > 0 ? 'whole ' : ''}job ${describeScope(asked)} has failed.`,
+    steps: [say(`The newest: ${reason}`, `evaluation:${newest.id}`), ...parts],
     next: ['EVALUATION_EXPLAIN', 'RISK_RANKING'],
   }
 }
