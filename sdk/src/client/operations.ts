@@ -3,7 +3,7 @@ import type { FragmentOf, ResultOf } from 'gql.tada'
 import { graphql } from './graphql.ts'
 
 export const EVALUATE = graphql(
-  `mutation ($input: EvaluateInput!) { started: evaluate(input: $input) { id replacedSecrets } }`,
+  `mutation ($input: EvaluateInput!) { started: evaluate(input: $input) { id replacedSecrets reuse { jobId whyNone } } }`,
 )
 
 export const EVALUATE_MATRIX = graphql(
@@ -58,11 +58,11 @@ export const RETRY_ERRORS = graphql(
 
 export const RESCORE = graphql(`mutation (
   $id: ID!, $profile: NamedProfileVersionInput, $dataset: NamedDatasetVersionInput, $providers: [ProviderInput!],
-  $gate: GateInput, $slices: [String!], $key: String
+  $gate: GateInput, $slices: [String!], $regrade: Boolean, $key: String
 ) {
   job: rescoreEvaluation(
     id: $id, profile: $profile, dataset: $dataset, providers: $providers, gate: $gate, slices: $slices,
-    idempotencyKey: $key
+    regrade: $regrade, idempotencyKey: $key
   ) { id replacedSecrets }
 }`)
 
@@ -96,7 +96,7 @@ export const RUNNER_NEEDS = graphql(`query ($id: ID!) {
 
 const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
   verdict headline improved regressed delta deltaInterval { low high } pValue
-  compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun regradedOnly graderMoved
+  compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun reused regradedOnly graderMoved
   baselineRate candidateRate margin possibleDrop itemsToSettle stoppedEarly url
   baseline { id name isImported fileName } candidate { id } gate { outcome reasons }
   metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue
@@ -125,6 +125,7 @@ export const REPORT = graphql(
     id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
     progress { planned }
     part { description items datasetItems }
+    reuse { jobId whyNone }
     agent { id name }
     agentVersion { id number label }
     request: agentVersion @include(if: $withFailures) { url body codeHash }
@@ -134,7 +135,7 @@ export const REPORT = graphql(
     summary {
       total passed failed errored unscored truncated passRate passRateRange { low high } passRateInterval { low high }
       latencyMs { p50 p95 } inputTokens outputTokens costUsd judgeCostUsd simulatorCostUsd reachedMaxTurns simulatorFailures
-      runsWithTokens runsWithCost runsWithLatency ungraded
+      runsWithTokens runsWithCost runsWithLatency ungraded reusedAnswers reusedGrades
       metrics { label type passed failed errored unscored notApplicable passRate passRateRange { low high } passRateInterval { low high } meanScore }
       errors { errorClass count } failedAttempts { target cause attempts runs }
       trials { passedEveryTrial passedEveryTrialRate flakyItems passHatK passAtK }

@@ -13,6 +13,8 @@ export interface EvaluateRequest {
   /** Each function's hash, by its name. */
   hashes: Record<string, string>
   from: { command: (typeof JOB_COMMANDS)[number]; id: string } | undefined
+  reuse: string | undefined
+  regrade: boolean
   /** JSON text of `where`, `onlyFailed` and `limit`. */
   part: string
   dryRun: boolean

@@ -69,6 +69,10 @@ type SharedOptions<Item, Prompt> = Omit<
   retry?: string | undefined
   /** The id of a completed job. The new one grades its outputs by these metrics, without calling the agent. */
   rescore?: string | undefined
+  /** With `rescore`: asks every judge and scorer again, even where its metric is unchanged. */
+  regrade?: boolean | undefined
+  /** The id of a job, or `last`. Takes its answers where the request is the same, and its grades where the metric is too. */
+  reuse?: string | undefined
   /** Runs only the items that match every column, and any value of a list. null is a blank. */
   where?: Record<string, ColumnValue | readonly ColumnValue[]> | undefined
   /** The id of a job. Runs only the items that failed or errored in it. */

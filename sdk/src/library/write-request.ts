@@ -32,6 +32,14 @@ function readJobCommand(options: Settings) {
   return from
 }
 
+function readReuse(options: Settings) {
+  const [from, reuse, { regrade = false }] = [readJobCommand(options), readText(options, 'reuse'), options]
+  if (typeof regrade !== 'boolean') throw badInput('regrade must be true or false.')
+  if (regrade && from?.command !== 'rescore') throw badInput('regrade needs rescore.')
+  if (reuse && from) throw badInput(`Give either reuse or ${from.command}.`)
+  return { reuse, regrade }
+}
+
 export function writeRequest({ where, onlyFailed, limit, dryRun = false, ...options }: Settings) {
   if (typeof dryRun !== 'boolean') throw badInput('dryRun must be true or false.')
   const functions: Record<string, ServedFunction> = {}
@@ -57,7 +65,8 @@ export function writeRequest({ where, onlyFailed, limit, dryRun = false, ...opti
   const takeFunctions = (role: CodeRole, list: unknown, place: string) =>
     Array.isArray(list) ? list.map((holder, index) => takeFunction(role, holder, `${place}[${index}]`)) : list
 
-  const { signal, junit, markdown, resume, retry, rescore, agent, metrics, matrix, dataset, ...rest } = options
+  const { signal, junit, markdown, resume, retry, rescore, reuse, regrade, agent, metrics, matrix, dataset, ...rest } =
+    options
   const items =
     isSettings(dataset) && Array.isArray(dataset.items) && dataset.items.length > 0 ? dataset.items : undefined
   const settings = {
@@ -73,6 +82,7 @@ export function writeRequest({ where, onlyFailed, limit, dryRun = false, ...opti
     items: items && writeJson(items, 'dataset.items'),
     hashes,
     from: readJobCommand(options),
+    ...readReuse(options),
     part: writeJson({ where, onlyFailed, limit }),
     dryRun,
     files: { junit: readText(options, 'junit'), markdown: readText(options, 'markdown') },

@@ -141,7 +141,7 @@ export async function waitForJob(
   return report as JobReport
 }
 
-export function printReplacedSecrets({ replacedSecrets }: JobStartReply) {
+export function printReplacedSecrets({ replacedSecrets }: Pick<JobStartReply, 'replacedSecrets'>) {
   for (const secret of replacedSecrets) printNote(`Replaced the secret: ${secret}. Jobs under way keep their value.`)
 }
 

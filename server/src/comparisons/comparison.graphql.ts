@@ -250,6 +250,7 @@ export const ComparisonType = builder.objectRef<Comparison>('Comparison').implem
       graderMoved: t.exposeBoolean('graderMoved', {
         description: 'The `regradedOnly` items decide the verdict, so it is NOT_COMPARABLE.',
       }),
+      reused: apart('REUSED', 'Shared items whose answers one job reused from the other, or both from a third.'),
       notRun: apart('NOT_RUN', 'Shared items that one of the jobs did not run.'),
       gate: t.field({
         type: Gate,

@@ -49,14 +49,23 @@ const countEdited = ({ apart }: PairedCounts) => (apart.EXPECTED_CHANGED ?? 0) +
 
 const countLeftOut = (tally: PairedCounts) => (tally.apart.ADDED ?? 0) + (tally.apart.REMOVED ?? 0) + countEdited(tally)
 
+const describeReusedItems = ({ apart: { REUSED = 0 } }: Pick<PairedCounts, 'apart'>) =>
+  `both jobs hold the same reused answers to ${pluralize(REUSED, 'item')}`
+
+const RUN_WITHOUT_REUSE = 'To compare the builds, run the candidate without --reuse.'
+
 const describeRegradedItems = ({ regradedOnly = 0 }: PairedCounts) =>
   `${pluralize(regradedOnly, 'item')} got the same answer in both jobs, and another grade.`
 
+const RESCORE = '`forge rescore JOB FILE`, or `rescore`'
+/** Otherwise it would keep the very grades that are in doubt. */
+const REGRADE = '`forge rescore JOB FILE --regrade`, or `rescore` with `regrade`'
+
 /** A re-score makes a new job, and no baseline moves to it unasked. */
-const adviseRegrading = ({ isImported }: ComparisonStatus) =>
+const adviseRegrading = ({ isImported }: ComparisonStatus, { isSameMetric = false } = {}) =>
   isImported
     ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
-    : 'Re-score the baseline as the candidate was graded (`forge rescore JOB FILE`, or `rescore` in the SDK), and promote or name the new job.'
+    : `Re-score the baseline as the candidate was graded (${isSameMetric ? REGRADE : RESCORE} in the SDK), and promote or name the new job.`
 
 function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, standing: ComparisonStatus) {
   if (withoutTexts) {
@@ -75,6 +84,7 @@ function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, s
   if (mismatch === 'JUDGE_MODEL') return `The jobs were graded by different judge models. ${adviseRegrading(standing)}`
   if (mismatch === 'SIMULATOR')
     return 'The jobs had different simulated users, so their conversations differ too. Run both builds with the same simulator.'
+  if (apart.REUSED) return `Nothing was measured twice: ${describeReusedItems({ apart })}. ${RUN_WITHOUT_REUSE}`
   if (apart.EDITED) return 'Every item that the jobs share was edited between them. Run both builds on the same items.'
   return apart.EXPECTED_CHANGED
     ? 'Every item that the jobs share has another expected value in each. Run both builds on the same items.'
@@ -110,7 +120,8 @@ function formatConclusion(tally: PairedCounts, effect: Effect, margin: number, s
 }
 
 function formatHeadline(tally: PairedCounts, effect: AgentEffect, margin: number, standing: ComparisonStatus) {
-  if (effect.graderMoved) return `The grader moved: ${describeRegradedItems(tally)} ${adviseRegrading(standing)}`
+  if (effect.graderMoved)
+    return `The grader moved: ${describeRegradedItems(tally)} ${adviseRegrading(standing, { isSameMetric: true })}`
   if (effect.verdict === 'NOT_COMPARABLE') return explainNotComparable(tally, standing)
   const others = countLeftOut(tally)
   const aside =
@@ -119,12 +130,13 @@ function formatHeadline(tally: PairedCounts, effect: AgentEffect, margin: number
   const { UNSCORED } = effect.counts
   const unscored =
     UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${pluralize(UNSCORED, 'item')}.`
+  const reused = Boolean(tally.apart.REUSED) && `Not compared: ${describeReusedItems(tally)}.`
   const regraded = tally.isRegraded && REGRADED
   const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${describeRegradedItems(tally)}`
   const conclusion = formatConclusion(tally, effect, margin, standing)
   const isOpen = effect.verdict === 'INCONCLUSIVE' || effect.verdict === 'NO_CHANGE_DETECTED'
   const thin = isOpen && !tally.isTopUp && describeThinBaseline(tally, margin, standing.isImported)
-  return joinSentences(describeEffect(effect), conclusion, thin, byGrader, unscored, aside, regraded)
+  return joinSentences(describeEffect(effect), conclusion, thin, byGrader, unscored, aside, reused, regraded)
 }
 
 function regressedCheck(tally: PairedCounts, { counts }: Effect, most: number): GateCheckResult {
@@ -168,6 +180,14 @@ function coverageCheck(tally: PairedCounts): GateCheckResult[] {
   return [{ name: 'Items compared', outcome: 'UNDECIDED', reason: `${fact} ${advice}`, fact }]
 }
 
+/** No floor makes up for this, since it judges the same reused answers. */
+function reuseCheck(tally: PairedCounts): GateCheckResult[] {
+  const compared = tally.cells.reduce((sum, cell) => sum + cell.items, 0)
+  if (compared >= (tally.apart.REUSED ?? 0)) return []
+  const fact = `Only ${pluralize(compared, 'item')} could be compared with the baseline: ${describeReusedItems(tally)}.`
+  return [{ name: 'Items measured twice', outcome: 'UNDECIDED', reason: `${fact} ${RUN_WITHOUT_REUSE}`, fact }]
+}
+
 export function computeFindings(tally: PairedCounts, standing: ComparisonStatus, rules: ComparisonRules) {
   const { strict, maxRegressed } = rules
   // A top-up is of the same build, so only a significant difference is news.
@@ -175,7 +195,7 @@ export function computeFindings(tally: PairedCounts, standing: ComparisonStatus,
   const isIncomparable =
     standing.ranOnlyFailures === true ||
     tally.withoutTexts !== undefined ||
-    (tally.cells.length === 0 && !tally.apart.NOT_RUN && countLeftOut(tally) > 0)
+    (tally.cells.length === 0 && !tally.apart.NOT_RUN && countLeftOut(tally) + (tally.apart.REUSED ?? 0) > 0)
   const circumstances: EffectOptions = {
     margin,
     isComparable: !isIncomparable,
@@ -204,6 +224,7 @@ export function computeFindings(tally: PairedCounts, standing: ComparisonStatus,
   }
   if (tally.cells.length > 0 && standing.unfinished === null && !standing.stoppedEarly) {
     if (effect.verdict !== 'NOT_COMPARABLE') {
+      checks.push(...reuseCheck(tally))
       if (!standing.hasFloor) checks.push(...coverageCheck(tally))
       if (maxRegressed !== undefined) checks.push(regressedCheck(tally, effect, maxRegressed))
     }

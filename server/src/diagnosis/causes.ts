@@ -249,7 +249,7 @@ export const CAUSES = {
     'CHANGE',
     'YARDSTICK_CHANGE',
     'The grading changed',
-    'Check the metrics, and any judge or scorer behind them. Re-score the last good job to compare like with like.',
+    'Check the metrics, and any judge or scorer behind them. Re-score the last good job, with --regrade, to compare like with like.',
   ),
   COST_LIMIT: defineCause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
   COST_UNKNOWN: defineCause(

@@ -21,7 +21,7 @@ const ErasurePreview = builder.objectRef<PreviewedErasure>('ErasurePreview').imp
     artifacts: t.exposeInt('artifacts', { description: 'With the datasets that were copied from it.' }),
     versions: t.exposeInt('versions'),
     items: t.exposeInt('items'),
-    jobs: t.exposeInt('jobs', { description: 'With their retries and re-scores.' }),
+    jobs: t.exposeInt('jobs', { description: 'With those that retried, re-scored or reused them.' }),
     runningJobs: t.exposeInt('runningJobs', { description: 'Those that would be cancelled first.' }),
     runs: t.exposeInt('runs'),
     spans: t.exposeInt('spans'),

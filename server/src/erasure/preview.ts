@@ -83,7 +83,7 @@ async function describeLostBaselines(db: Db, { prefix, projectId }: ErasureTarge
 async function describeErased(db: Db, target: ErasureTarget, scope: ErasureScope, counts: ErasureCounts) {
   const { jobs, runs, spans, runningJobs, baselines, secrets } = counts
   const files = await countOwnAttachments(db, scope.versions)
-  const derived = target.kind === 'job' && jobs > 1 ? ': this one, and the retries and re-scores made from it' : ''
+  const derived = target.kind === 'job' && jobs > 1 ? ': this one, and those that retried, re-scored or reused it' : ''
   return [
     ...(isWholeTenant(target) ? describeTenant(target, counts) : await describeArtifacts(db, target, scope, counts)),
     files > 0 && `${pluralize(files, 'file')} that no other dataset uses.`,

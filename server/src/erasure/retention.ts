@@ -9,8 +9,8 @@ import { markExpired } from './scrub.ts'
 import { addSteps, hasSteps, lockSteps } from './steps.ts'
 
 /**
- * What a running job reads is kept too, as are the jobs that a kept one was made from, which hold its spans. A retry or
- * a re-score expires with the job whose answers it copied, or at its own age if that one is kept.
+ * What a running job reads is kept too, as are the jobs that a kept one was made from, which hold its spans. A job
+ * that copied answers expires with the job that it took them from, or at its own age if that one is kept.
  */
 async function findJobsToExpire(db: Db, { id: projectId, retentionDays }: Project, baselines: string[]) {
   const due = await db.$queryRaw<{ id: string }[]>`

@@ -30,7 +30,7 @@ const loadWithCopies = (db: Db, artifactId: string) =>
     SELECT id FROM found`,
   )
 
-/** The jobs that meet a condition, and the retries and re-scores made from them, which hold copies of their runs. */
+/** The jobs that meet a condition, and those that retried, re-scored or reused them, which hold copies of their runs. */
 export const loadWithDerivedJobs = (db: Db, jobs: Prisma.Sql) =>
   loadIds(
     db,

@@ -3,7 +3,7 @@ import { erase } from '../support/erasure.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
 import { echoItems, jsonl, mockAgent } from '../support/mock-agent.ts'
 import { completion } from '../support/mock-provider.ts'
-import { read } from '../support/workshop.ts'
+import { ALL, read, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -133,4 +133,81 @@ test('reused answers are no spend, and still count against a ceiling', async () 
     { project: team.project },
   )
   expect(analytics.totals).toEqual({ jobs: 2, runs: 11, costUsd: 11, spentUsd: 11 })
+})
+
+test('an answer is never compared with itself', async () => {
+  const { team, run, derive } = await setUp()
+  const settings = { metrics: [{ type: 'NON_EMPTY' }], items: echoItems(4) }
+  const first = await run(settings)
+  const gate = { baseline: first.id, minPassRate: 0.5 }
+  const copy = await run({ ...settings, reuse: first.id, gate })
+  expect(copy.gate.outcome).toBe('UNDECIDED')
+  expect(copy.gate.reasons).toEqual(
+    expect.arrayContaining([
+      expect.stringContaining('Nothing was measured twice'),
+      expect.stringContaining(`Reused from ${first.id}: 4 of 4 answers`),
+    ]),
+  )
+  const reordered = await run({ ...settings, items: echoItems(5).reverse(), reuse: copy.id })
+  const [deeper, fresh] = [await run({ ...settings, trials: 2, reuse: first.id }), await run(settings)]
+  const rescored = await derive('rescoreEvaluation', first)
+  const compare = (baseline, candidate) =>
+    team.run(
+      `query ($a: ID!, $b: ID!) { comparison(baseline: $a, candidate: $b) {
+        verdict compared reused notRun items(kinds: [REUSED]) { nodes { kind } } } }`,
+      { a: baseline.id, b: candidate.id },
+    )
+  const shared = { verdict: 'NOT_COMPARABLE', compared: 0, reused: 4, notRun: 0, items: { nodes: { length: 4 } } }
+  for (const [baseline, candidate] of [
+    [first, copy],
+    [copy, first],
+    [copy, reordered],
+    [rescored, reordered],
+  ])
+    expect(await compare(baseline, candidate)).toMatchObject(shared)
+  for (const other of [deeper, fresh])
+    expect(await compare(copy, other)).toMatchObject({ verdict: 'NO_CHANGE_DETECTED', compared: 4, reused: 0 })
+
+  const file = await (await team.fetch(`/exports/${first.id}?format=json`)).text()
+  const { id: baseline } = await team.upload('baseline.json', file)
+  const gated = await run({ ...settings, reuse: copy.id, gate: { baseline } })
+  expect(gated.gate.reasons[0]).toContain('Nothing was measured twice')
+})
+
+test('a reused answer is no fresh evidence in the record', async () => {
+  const shop = await workshop(forge)
+  const good = await shop.job()
+  const stateOf = () => shop.read(good.agentVersion.id, 'AgentVersion', 'state evidence { totalCount }')
+  await shop.job({ reuse: 'last', gate: { baseline: good.id } })
+  expect(await stateOf()).toEqual({ state: 'HEALTHY', evidence: { totalCount: 1 } })
+
+  shop.weather.wrong = ALL
+  const bad = await shop.job()
+  const badCopy = await shop.job({ reuse: 'last' })
+  const goodCopy = await shop.job({ reuse: good.id })
+  expect([badCopy.summary.failed, goodCopy.summary.passed]).toEqual([10, 10])
+  expect(await stateOf()).toEqual({ state: 'FAILED', evidence: { totalCount: 2 } })
+
+  const again = await shop.job()
+  const precedentsOf = async ({ id }) =>
+    (await shop.read(id, 'EvaluationJob', 'precedents { nodes { job { id } } }')).precedents.nodes.map(
+      ({ job }) => job.id,
+    )
+  expect([await precedentsOf(badCopy), await precedentsOf(again)]).toEqual([[], [bad.id]])
+  const [run] = await shop.runs(again.id)
+  const { blame } = await shop.read(run.id, 'Run', 'blame { history { nodes { job { id } } } }')
+  expect(blame.history.nodes.map(({ job }) => job.id).sort()).toEqual([good.id, bad.id, again.id])
+})
+
+test('a stopped job gives what it has, and a part takes only its own items', async () => {
+  const { run, derive } = await setUp()
+  const settings = { metrics: [{ type: 'NON_EMPTY' }], items: echoItems(6), concurrency: 1 }
+  const stopped = await run({ ...settings, maxCostUsd: 2 })
+  expect(stopped.summary.total).toBe(2)
+  const part = await run({ ...settings, reuse: 'last', part: { limit: 3 } })
+  expect(part).toMatchObject({ calls: [1, 0], summary: { total: 3, reusedAnswers: 2 } })
+  const whole = await run({ ...settings, reuse: 'last', maxCostUsd: 1 })
+  expect(whole).toMatchObject({ calls: [1, 0], source: { id: part.id }, summary: { reusedAnswers: 3 } })
+  const resumed = await derive('resumeEvaluation', whole, 'maxCostUsd: 10')
+  expect(resumed).toMatchObject({ calls: [2, 0], spentUsd: 3, summary: { passed: 6, reusedAnswers: 3 } })
 })

@@ -203,6 +203,31 @@ test.concurrent("judges get the calls in spans in an agent's first job, with no 
   expect(texts).toEqual(Array(2).fill(expect.stringMatching(/<tool_calls-\w+>\n.*delete_account/)))
 })
 
+test.concurrent('a reused run has the spans of its call, and keeps its grades until late spans change it', async ({
+  onTestFinished,
+}) => {
+  const [team, agent] = [await forge.tenant(), await mockAgent(undefined, onTestFinished)]
+  const { judge, judged } = await startJudge(onTestFinished)
+  const settings = { url: agent.url, ...judged, metrics: judged.metrics.slice(0, 1), reuse: 'last' }
+  await team.evaluate({ ...settings, items: echoItems(2), concurrency: 1 })
+  const [, traceId, parentSpanId] = agent.requests[0].headers.traceparent.split('-')
+  const find = otlpSpan(traceId, 2, toolAttributes('find'), { parentSpanId: spanIdOf(1) })
+  await (
+    await team.key('MEMBER')
+  ).fetch('/v1/traces', {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(otlpRequest([otlpSpan(traceId, 1, {}, { parentSpanId }), find])),
+  })
+  await team.evaluate({ ...settings, items: echoItems(2).reverse() })
+  expect([agent.requests.length, judge.requests.length]).toEqual([2, 3])
+  expect(judge.requests[2].body.messages[1].content).toMatch(/<tool_calls-\w+>\n.*find/)
+
+  const { id } = await team.evaluate({ ...settings, items: echoItems(2).reverse() })
+  expect([agent.requests.length, judge.requests.length]).toEqual([2, 3])
+  expect((await team.node(id, RUNS)).runs.nodes.map(({ spans }) => spans.length)).toEqual([0, 2])
+})
+
 test.concurrent('a judge waits for an agent that has sent no spans only until it has run with a key to send them', async ({
   onTestFinished,
 }) => {

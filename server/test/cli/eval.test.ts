@@ -254,6 +254,12 @@ retries: 0
   expect([rescored.code, rescored.json().summary.passed, agent.requests.length, judge.requests.length]).toEqual([
     1, 1, 3, 2,
   ])
+  const { id } = retried.json()
+  const reused = await forge(['eval', '--reuse', id])
+  expect(reused.stderr).toContain(`Reusing ${id}`)
+  expect(reused.stdout.replace(/\s+/g, ' ')).toContain(`Reused from ${id}: 2 of 2 answers and 2 grades.`)
+  await forge(['rescore', id, '--regrade'])
+  expect([agent.requests.length, judge.requests.length]).toEqual([3, 4])
 })
 
 test('rescore uses the corrected expected values of its file', async () => {

@@ -48,6 +48,9 @@ test('a function and its scorers run, and a retry and a re-score use the same fo
   const retried = (await run(['retry', job.id, '--json'])).json()
   expect(counts(retried)).toEqual([3, 2, 0, 0])
 
+  const reused = (await run(['eval', '--reuse', 'last', '--json'])).json()
+  expect(reused.summary).toMatchObject({ passed: 3, failed: 2, reusedAnswers: 5, reusedGrades: 5 })
+
   write('score.ts', scorer(4))
   write('agent.ts', 'throw new Error("a re-score loads no agent")')
   const [stale, edited] = await Promise.all([

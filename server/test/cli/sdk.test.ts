@@ -132,9 +132,11 @@ test('on a shared server, a signal cancels the job, and later calls resume, retr
     const edited = await caught(() => evaluate({ ...options, agent: base.agent, resume: id }))
     const resumed = await evaluate({ ...options, resume: id })
     const rescored = await evaluate({ ...options, rescore: id, metrics: [{ type: 'CODE', label: 'short', score: ({ output }) => output.length < 5 }] })
+    const regraded = await caught(() => evaluate({ ...options, regrade: true }))
+    const reused = await evaluate({ ...options, reuse: id })
     const retried = await caught(() => evaluate({ ...options, retry: id }))
     const refused = await caught(() => createClient({ apiKey: 'wrong' }).query('{ projects { totalCount } }'))
-    print({ aborted, statuses, edited, resumed, rescored, retried, refused })`,
+    print({ aborted, statuses, edited, resumed, rescored, regraded, reused, retried, refused })`,
     [],
     { FORGE_URL: url, FORGE_API_KEY: key },
   )
@@ -144,6 +146,8 @@ test('on a shared server, a signal cancels the job, and later calls resume, retr
     edited: { code: 'BAD_INPUT', message: expect.stringContaining('none here has the same code') },
     resumed: { id: result.aborted.id, summary: { passed: 2 } },
     rescored: { summary: { metrics: [{ label: 'short', passed: 1, failed: 1 }] } },
+    regraded: { message: 'regrade needs rescore.' },
+    reused: { reuse: { jobId: result.aborted.id }, summary: { passed: 2, reusedAnswers: 2 } },
     retried: { message: expect.stringMatching(/no .*errored/i) },
     refused: { code: 'UNAUTHENTICATED' },
   })

@@ -51,12 +51,13 @@ const formatMeasuredAmount = (amount: number, measure: Measure) =>
 
 /** The rest of a sentence that starts with the job's title. */
 function describeAmountLevel(job: EvaluationJob, measure: Measure) {
-  const { latencyMs } = parseSummary(job) as Summary
+  const { latencyMs, reused } = parseSummary(job) as Summary
+  const ending = reused?.answers ? `, counting ${pluralize(reused.answers, 'reused answer')} as first measured.` : '.'
   const mean = formatMeasuredAmount(meanAmount(job, measure) ?? 0, measure)
   if (measure !== 'LATENCY' || !latencyMs)
-    return `${measure === 'COST' ? 'cost' : 'used'} ${mean} a run, and ${formatMeasuredAmount(totalAmount(job, measure), measure)} in all.`
+    return `${measure === 'COST' ? 'cost' : 'used'} ${mean} a run, and ${formatMeasuredAmount(totalAmount(job, measure), measure)} in all${ending}`
   const [p50, p95, p99] = [latencyMs.p50, latencyMs.p95, latencyMs.p99].map(formatDuration)
-  return `answered in a median of ${p50} (mean ${mean}, p95 ${p95}, p99 ${p99}).`
+  return `answered in a median of ${p50} (mean ${mean}, p95 ${p95}, p99 ${p99})${ending}`
 }
 
 /** By the advisor's thresholds, which set no limit to cost. */

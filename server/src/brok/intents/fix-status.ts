@@ -45,7 +45,7 @@ export const fixStatus: Intent = {
       sayState(artifact.name, version, assessment),
     ]
     const deciding = assessment.decidingJobs.find(({ datasetId }) => datasetId === dataset.id)
-    const hasRunSince = deciding && Number(deciding.job.completedAt) >= Number(trouble.completedAt)
+    const hasRunSince = deciding && Number(deciding.measuredAt) >= Number(trouble.completedAt)
     if (hasRunSince && deciding.state === 'HEALTHY')
       return {
         state: assessment.state,

@@ -15,8 +15,10 @@ import { replyUnknown, type Intent } from '../intent.ts'
 import { loadScopeJobIds, scopeId } from '../scope/jobs-in-scope.ts'
 import { lastDays } from '../language/time-window.ts'
 import { sayRest, investigateAction } from '../explanations/statements.ts'
+import type { ReusedCounts } from '../../evaluations/reuse/reused-counts.ts'
 
-interface ProviderJob extends OutcomeCounts, Pick<EvaluationJob, 'id' | 'sourceId' | 'stopReason'> {
+interface ProviderJob extends OutcomeCounts, Pick<EvaluationJob, 'id' | 'derivation' | 'stopReason'> {
+  reused: ReusedCounts | null
   agentProvider: string | null
   /** By the label of each metric and check, null for one that calls none. */
   judges: Record<string, string | null>
@@ -31,11 +33,11 @@ const metricCountsSql = (name: string) => Prisma.raw(`'${name}', jsonb_path_quer
 
 /** Those of the jobs that named a provider, in their order. */
 const loadProviderJobs = ({ db }: Context, ids: string[]) => db.$queryRaw<ProviderJob[]>`
-  SELECT j.id, "sourceId", "stopReason", passed, failed, errored, unscored, p.agent ->> 'provider' AS "agentProvider",
+  SELECT j.id, derivation, "stopReason", passed, failed, errored, unscored, p.agent ->> 'provider' AS "agentProvider",
     (SELECT coalesce(json_object_agg(key ->> 'label', key -> 'provider'), '{}')
      FROM jsonb_array_elements((p.profile -> 'metrics') || coalesce(p.profile #> '{checks,keys}', '[]')) key) AS judges,
     json_build_object(${Prisma.join(['label', 'passed', 'failed', 'unscored'].map(metricCountsSql))}) AS counts,
-    summary -> 'failedAttempts' AS "failedAttempts",
+    summary -> 'reused' AS reused, summary -> 'failedAttempts' AS "failedAttempts",
     CASE WHEN "stopCause" IN ('QUOTA', 'TOLD_TO_WAIT', 'NO_PROGRESS') THEN p.providers END AS suspects
   FROM unnest(${ids}::uuid[]) WITH ORDINALITY wanted(id, place),
     LATERAL (SELECT *, coalesce(summary -> 'metrics', '[]') AS metrics FROM "EvaluationJob" WHERE id = wanted.id ${FENCE}) j,
@@ -47,14 +49,16 @@ function countProviderCalls(job: ProviderJob) {
   const { agentProvider, counts, suspects } = job
   const isStoppedBy = (provider: string) =>
     suspects !== null && job.stopReason?.includes(new URL(suspects?.[provider]?.url ?? 'http://none').origin) === true
+  const called = job.derivation === null ? job : job.derivation === 'REUSE' && job.reused?.own
   const own =
-    agentProvider && job.sourceId === null
-      ? [{ provider: agentProvider, calls: countFinishedRuns(job), failed: job.errored }]
+    agentProvider && called
+      ? [{ provider: agentProvider, calls: countFinishedRuns(called), failed: called.errored }]
       : []
+  const kept = new Map(Object.entries(job.reused?.gradesByLabel ?? {}))
   const judges = counts.label.flatMap((label, index) => {
     const provider = job.judges[label]
     const [passed = 0, failed = 0, unscored = 0] = [counts.passed[index], counts.failed[index], counts.unscored[index]]
-    return provider ? { provider, calls: passed + failed + unscored, failed: unscored } : []
+    return provider ? { provider, calls: passed + failed + unscored - (kept.get(label) ?? 0), failed: unscored } : []
   })
   const retries = (job.failedAttempts ?? []).flatMap(({ target, provider: judge, cause, attempts }) => {
     const provider = target === 'AGENT' ? own[0]?.provider : judge

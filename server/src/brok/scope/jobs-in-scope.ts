@@ -73,8 +73,8 @@ export async function narrowToActiveVersion(asked: QuestionContext) {
 }
 
 /**
- * The newest completed jobs, in a series for each agent and dataset, all newest first. Retries and re-scores repeat their
- * source's calls, and are left out.
+ * The newest completed jobs, in a series for each agent and dataset, all newest first. Retries, re-scores and jobs that
+ * reuse repeat their source's calls, and are left out.
  */
 export async function loadRecentSeries(asked: QuestionContext, where: Prisma.EvaluationJobWhereInput = {}) {
   const jobs = await asked.ctx.db.evaluationJob.findMany({

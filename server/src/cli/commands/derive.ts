@@ -52,7 +52,11 @@ export function retryCommand(id: string, source: SuiteSource, options: OutputOpt
   )
 }
 
-export async function rescoreCommand(id: string, source: SuiteSource, options: OutputOptions) {
+export async function rescoreCommand(
+  id: string,
+  source: SuiteSource,
+  options: OutputOptions & { regrade?: boolean | undefined },
+) {
   requireWritable(options)
   const file = source === undefined ? undefined : await loadGrading(source)
   if (file && !file.uploadDataset)
@@ -60,6 +64,7 @@ export async function rescoreCommand(id: string, source: SuiteSource, options: O
   const gateFor = file && prepareGate(file.gate, file.folder)
   const variablesFor = async (client: ForgeClient) => ({
     id,
+    regrade: options.regrade,
     ...file?.grading,
     slices: file?.slices,
     gate: await gateFor?.(client),

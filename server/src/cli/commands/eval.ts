@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { DRY_RUN, DRY_RUN_MATRIX, EVALUATE, EVALUATE_MATRIX } from '@broks-forge/sdk/client/operations'
+import {
+  DRY_RUN,
+  DRY_RUN_MATRIX,
+  EVALUATE,
+  EVALUATE_MATRIX,
+  type JobStartReply,
+} from '@broks-forge/sdk/client/operations'
 import type { PartOptions } from '@broks-forge/sdk/schema/part'
 import { withRunner } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
@@ -13,21 +19,26 @@ import { finishDryRun, type DryRunOptions } from '../dry-run.ts'
 
 const noteCancelling = () => printNote('\nCancelling…')
 
+/** At once, so that a job which would pay for more than was meant can be cancelled. */
+function printReuse({ reuse }: Partial<JobStartReply>) {
+  if (reuse) printNote(reuse.whyNone ?? `Reusing ${reuse.jobId}`)
+}
+
 export async function evalCommand(
   source: SuiteSource,
-  options: OutputOptions & GateFlags & PartOptions & DryRunOptions,
+  options: OutputOptions & GateFlags & PartOptions & DryRunOptions & { reuse?: string | undefined },
 ) {
   const file = await loadSuite(readSuite(source))
   const gateFor = prepareGate(file.gate, file.folder, options)
   if (!options.dryRun) requireWritable(options)
-  const { where, onlyFailed, limit } = options
+  const { where, onlyFailed, limit, reuse } = options
   const part = (where ?? onlyFailed ?? limit) === undefined ? undefined : { where, onlyFailed, limit }
   const { runner, agents, prompts, matrix } = file
   return withRunner(runner, async ({ client, interrupted, takeSignals }) => {
     const gate = await retryWhileUnavailable(client, interrupted, () => gateFor(client))
     const idempotencyKey = randomUUID()
     async function upload() {
-      const input = { ...(await file.toInput(client)), gate, part, idempotencyKey }
+      const input = { ...(await file.toInput(client)), gate, part, reuse, idempotencyKey }
       const [agent] = agents
       const job = agent && !matrix && { input: { ...input, agent, prompt: prompts[0] } }
       return { job, all: { input: { ...input, ...matrix, agents, prompts } } }
@@ -47,6 +58,7 @@ export async function evalCommand(
     })
     printReplacedSecrets(started)
     printNote(`Started ${started.id}`)
+    printReuse(started)
     return (matrix ? waitAndReportMatrix : waitAndReport)(client, started.id, interrupted, options, runner)
   })
 }

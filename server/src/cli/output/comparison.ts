@@ -18,7 +18,7 @@ function formatMetricLine(metric: ComparisonReport['metrics'][number]) {
 }
 
 const CHANGES = ['regressed', 'improved', 'incomparable', 'flaky', 'unchanged', 'unscored'] as const
-const UNPAIRED = ['expectedChanged', 'edited', 'added', 'removed', 'notRun'] as const
+const UNPAIRED = ['expectedChanged', 'edited', 'added', 'removed', 'notRun', 'reused'] as const
 
 function toRows(comparison: ComparisonReport): [string, string][] {
   const { baseline, metrics, measures, changedPins, slices, verdict } = comparison

@@ -64,7 +64,10 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
   if (costUsd !== null) rows.push(['Cost', formatDollars(costUsd) + covering(summary.runsWithCost)])
   if (summary.judgeCostUsd !== null) rows.push(['Judge cost', formatDollars(summary.judgeCostUsd)])
   if (summary.simulatorCostUsd !== null) rows.push(['Simulator', formatDollars(summary.simulatorCostUsd)])
-  if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + (summary.simulatorCostUsd ?? 0) + 1e-9)
+  if (summary.reusedAnswers > 0) {
+    if (costUsd !== null || spentUsd > 0)
+      rows.push(['Spent', `${formatDollars(spentUsd)}, as the reused runs cost nothing now`])
+  } else if (spentUsd > (costUsd ?? 0) + (summary.judgeCostUsd ?? 0) + (summary.simulatorCostUsd ?? 0) + 1e-9)
     rows.push(['Spent', `${formatDollars(spentUsd)}, with the calls that no run's cost includes`])
   return rows
 }

@@ -46,7 +46,17 @@ function describeReport(report: JobReport | MatrixReport | EstimateReport) {
   return { json, findings: [...formatMatrixFindings(report, plain), ...items].join('\n') }
 }
 
-export async function evaluate({ settings, items, hashes, from, part, dryRun, files }: EvaluateRequest) {
+export async function evaluate({
+  settings,
+  items,
+  hashes,
+  from,
+  part,
+  reuse,
+  regrade,
+  dryRun,
+  files,
+}: EvaluateRequest) {
   const suite: Suite = {
     // Errors name inline items by their file.
     file: 'dataset.items',
@@ -60,6 +70,8 @@ export async function evaluate({ settings, items, hashes, from, part, dryRun, fi
     ...files,
     ...validate(partSchema, JSON.parse(part)),
     maxCostUsd,
+    reuse,
+    regrade,
     dryRun,
     takeEstimate: (given: EstimateReport) => void (report = given),
     takeReport: (given: JobReport | MatrixReport) => void (report = given),

@@ -18,6 +18,7 @@ import { listLabelsLimitedToUse } from '../../metrics/score-keys.ts'
 import { describeTextLoss } from '../../platform/erased.ts'
 import { rangeText } from '../../statistics/rate-text.ts'
 import type { GateCheckResult } from './checks.ts'
+import { describeReuse } from '../../evaluations/reuse/reuse-note.ts'
 
 const quoteName = (column: string) => formatQuotedList([column])
 
@@ -101,6 +102,7 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
   const loss = describeTextLoss(job)
   if (loss) return [`The job's texts ${loss}. Its counts, and the verdict that it reached, stay.`]
   return [
+    describeReuse(job),
     lacksHistory &&
       'The agent got each turn without those before it: its body has no {{run.session}} or {{run.messages}}.',
     unsentInput && `The input was never sent to the agent: ${unsentInput}.`,

@@ -22,6 +22,7 @@ const ItemKindEnum = describedEnum<ItemKind>('ComparedItemKind', 'What became of
   ADDED: 'Only the candidate has it.',
   REMOVED: 'Only the baseline has it.',
   NOT_RUN: 'One of the jobs did not run it.',
+  REUSED: 'Both jobs hold the answer of one call, so it is not compared.',
 })
 
 const MetricResult = builder.objectRef<ItemResult['results'][number]>('ItemMetricResult').implement({

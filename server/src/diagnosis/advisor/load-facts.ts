@@ -24,6 +24,7 @@ import {
   type VersionFacts,
 } from './facts.ts'
 import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
+import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 const { sql, raw } = Prisma
 
@@ -36,11 +37,12 @@ export interface AdviceSubject {
   isOfPrompts?: boolean
 }
 
-export const HAS_RUNS = sql`(${IS_SETTLED} AND j.passed + j.failed + j.errored + j.unscored > 0)`
+/** Advice on a job with reused answers would read them as a repeat that agreed, and their cost as spent. */
+export const HAS_RUNS = sql`(${IS_SETTLED} AND NOT ${HAS_REUSED_ANSWERS} AND j.passed + j.failed + j.errored + j.unscored > 0)`
 
 export const STOPPED_BY_RATE_LIMIT = sql`(j."stopCause" = 'TOLD_TO_WAIT' OR (j."stopCause" = 'NO_PROGRESS' AND j."stopReason" LIKE '%429%'))`
 
-const IS_WHOLE = withoutIndex(HAS_ALL_RUNS)
+const IS_WHOLE = withoutIndex(sql`${HAS_ALL_RUNS} AND NOT ${HAS_REUSED_ANSWERS}`)
 
 /** An `AgentSetup`, from a row of "Version". */
 export const agentSetupSql = (version: string) =>

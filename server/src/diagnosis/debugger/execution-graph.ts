@@ -26,7 +26,7 @@ export interface ExecutionStep {
 }
 
 type Job = Pick<EvaluationJob, 'status' | 'planned' | 'promptVersionId' | 'derivation'>
-type Counted = Pick<Summary, 'passed' | 'failed' | 'errored' | 'unscored' | 'errors' | 'metrics'>
+type Counted = Pick<Summary, 'passed' | 'failed' | 'errored' | 'unscored' | 'errors' | 'metrics' | 'reused'>
 
 function computeInputStep(job: Job, finished: number): ExecutionStep {
   const left = job.planned - finished
@@ -72,7 +72,11 @@ export function computeExecutionSteps(job: Job, summary: Counted): ExecutionStep
   const errors = summary.errors.map((error) => ({ name: error.errorClass, count: error.count }))
   const prompt = step('PROMPT', 0, [], 'Every prompt was filled in.', '')
   const answered =
-    job.derivation === 'RESCORE' ? 'The answers are those of an earlier job.' : 'Every call was answered.'
+    job.derivation === 'RESCORE'
+      ? 'The answers are those of an earlier job.'
+      : summary.reused?.answers
+        ? `${pluralize(summary.reused.answers, 'answer')} came from an earlier job, and no call failed.`
+        : 'Every call was answered.'
   return [
     computeInputStep(job, finished),
     job.promptVersionId ? prompt : { ...prompt, status: 'SKIPPED', explanation: 'Inputs are sent as they are.' },

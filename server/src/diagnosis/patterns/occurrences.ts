@@ -19,6 +19,7 @@ import { OCCURRENCE_RULES, type OccurrenceSource } from './occurrence-rules.ts'
 import { loadPromptPatterns, loadAgentPatterns } from './version-patterns.ts'
 import { loadRunPatterns } from './run-patterns.ts'
 import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
+import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 const { sql, raw, join, empty } = Prisma
 
@@ -135,7 +136,7 @@ const FINDERS: Record<OccurrenceSource, Finder> = {
 /** It reads only what the rules of these patterns need. */
 async function loadJobsByPattern(ctx: Context, project: string | null, keys: string[]) {
   const projectId = project === null ? null : (await requireProject(ctx, project, 'VIEWER')).id
-  const scope = sql`j."completedAt" IS NOT NULL AND ${IS_NOT_PART} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
+  const scope = sql`j."completedAt" IS NOT NULL AND ${IS_NOT_PART} AND NOT ${HAS_REUSED_ANSWERS} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
     AND j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})`
   const readings = [...new Set(keys.flatMap((key) => OCCURRENCE_RULES[key]?.reads ?? []))]
   const [summed, ...read] = await Promise.all([

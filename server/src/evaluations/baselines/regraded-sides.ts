@@ -107,6 +107,7 @@ function applyCorrections(side: Side, corrections: Corrections): Side {
   )
   const runs = sql`SELECT * FROM (
     SELECT sequence, trial, output, error, "errorClass", "toolCalls", transcript, "latencyMs", "inputTokens", "reasoningTokens",
+      ${side.hasReusedAnswers ? sql`"reusedFrom",` : Prisma.empty}
       coalesce((fix ->> 'outcome')::"RunOutcome", outcome) AS outcome, coalesce(fix -> 'scores', scores) AS scores,
       CASE WHEN fix -> 'outputTokens' IS NULL THEN "outputTokens" ELSE (fix ->> 'outputTokens')::int END AS "outputTokens",
       coalesce((fix ->> 'costUsd')::numeric, "costUsd") AS "costUsd"

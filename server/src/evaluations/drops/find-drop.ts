@@ -25,6 +25,8 @@ const loadJobWithDataset = (db: Db, id: string) =>
 const toSides = (before: JobWithDataset, after: JobWithDataset) => ({
   before: toJobSide(before, before.datasetVersion),
   after: toJobSide(after, after.datasetVersion),
+  // A drop that the metrics or the items caused is told by the answers that stayed the same.
+  comparesReused: true,
 })
 
 const fingerprintAgentBuild = (job: EvaluationJob) =>
@@ -172,6 +174,7 @@ export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | nul
  * are why it fell. So the jobs that have that drop get a new list of changed parts.
  */
 export async function reviseDrop(db: Db, ended: EvaluationJob) {
+  if (parsePins(ended).hasReusedAnswers) return
   const [fallen] = await db.$queryRaw<{ id: string }[]>(prepared`
     SELECT id FROM (
       SELECT * FROM "EvaluationJob" j

@@ -22,6 +22,7 @@ import { JobMemory, type MemoryPool } from './lanes/reply-memory.ts'
 import { Relay } from './calls/relay.ts'
 import { RequestFiles } from './calls/request-files.ts'
 import { Target } from './calls/target.ts'
+import { copiesInPlace } from '../reuse/lineage.ts'
 
 const REFRESH_MS = 3000
 const PROGRESS_EVERY_MS = 200
@@ -111,8 +112,8 @@ export class ActiveJob {
     this.files = new RequestFiles(services.executorPool, job.projectId)
     this.minPauseMs = limits.minPauseMs
     this.#laneCount = planLanes(job).length
-    // A derived job's first runs are mostly copies, which say nothing about its own calls.
-    this.#firstCallsJudged = job.sourceId !== null
+    // The first runs of a retry or a re-score are mostly copies, which say nothing about its own calls.
+    this.#firstCallsJudged = copiesInPlace(job)
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))
     this.maxSlots = Math.ceil((ITEM_BYTES * itemCount) / (bytes + 1))
   }

@@ -103,7 +103,9 @@ export async function loadMostCommonError(db: Db, jobId: string) {
 async function completeOrAddRound(db: Db, job: EvaluationJob) {
   const summary = await countCompleteJob(db, { ...job, status: 'COMPLETED', stoppedAfter: null })
   const goesOn =
-    mayAddRound(job) && needsAnotherRound(job, summary) && canAffordRound(job, await loadSpentByOthers(db, job))
+    mayAddRound(job) &&
+    needsAnotherRound(job, summary) &&
+    canAffordRound(job, summary, await loadSpentByOthers(db, job))
   if (!goesOn) return endJob(db, job, 'COMPLETED', {}, summary)
   return db.evaluationJob.update({
     where: { id: job.id },

@@ -13,6 +13,7 @@ import { findGradingMismatch, listSharedMetrics } from './grading-match.ts'
 import { isRegradedOnlySql } from './regraded-items.ts'
 import { scorePartSql, scoreSql } from '../runs/score-sql.ts'
 import type { SideItems, Side } from './sides.ts'
+import { separateSharedAnswers } from '../reuse/shared-answers.ts'
 
 const { sql, raw, join } = Prisma
 
@@ -25,10 +26,12 @@ export interface Sides {
   isRegraded?: boolean
   /** Edited items are compared too, as they were in the counts that 0.5.0 or before stored. */
   comparesEdited?: boolean
+  /** An answer that one side reused from the other is compared with itself. */
+  comparesReused?: boolean
 }
 
 /** Why an item is not compared. */
-export const EXCLUSION_REASONS = ['EXPECTED_CHANGED', 'EDITED', 'ADDED', 'REMOVED', 'NOT_RUN'] as const
+export const EXCLUSION_REASONS = ['EXPECTED_CHANGED', 'EDITED', 'ADDED', 'REMOVED', 'NOT_RUN', 'REUSED'] as const
 export type ExclusionReason = (typeof EXCLUSION_REASONS)[number]
 
 /** The SQL of a value of a run. An item's trials are summed, averaged, or joined as `formatTrials` writes them. */
@@ -101,22 +104,31 @@ export function selectItemPairs(before: SideItems, after: SideItems) {
  * It would choose that for a new job, of whose size its statistics know nothing.
  */
 function selectAllPairedRuns(
-  { before, after, comparesEdited }: Sides,
+  { before, after, comparesEdited, comparesReused }: Sides,
   columnsOf: (side: Side, which: SideName) => PairedColumn[],
 ) {
   const [ofBefore, ofAfter] = [columnsOf(before, 'before'), columnsOf(after, 'after')]
-  const [b, a] = [sql`(${selectPerItem(before, ofBefore)}) b`, sql`(${selectPerItem(after, ofAfter)}) a`]
+  const own = comparesReused ? null : separateSharedAnswers(before, after)
+  const b = sql`(${selectPerItem(own?.before ?? before, ofBefore)}) b`
+  const a = sql`(${selectPerItem(own?.after ?? after, ofAfter)}) a`
   const values = raw(ofAfter.map((_, index) => `b.c${index} AS b${index}, a.c${index} AS a${index}`).join(', '))
-  const notRun = sql`WHEN b.sequence IS NULL OR a.sequence IS NULL THEN 'NOT_RUN'`
+  function whenMissing(was: string, is: string) {
+    const hasRun = ({ runs }: Side, sequence: string) => sql`EXISTS (${runs} AND sequence = ${raw(sequence)} ${FENCE})`
+    const reason = own
+      ? sql`CASE WHEN (b.sequence IS NOT NULL OR ${hasRun(before, was)}) AND (a.sequence IS NOT NULL OR ${hasRun(after, is)})
+          THEN 'REUSED' ELSE 'NOT_RUN' END`
+      : sql`'NOT_RUN'`
+    return sql`WHEN b.sequence IS NULL OR a.sequence IS NULL THEN ${reason}`
+  }
   const areSame = before.fingerprint === after.fingerprint
   if (areSame && (before.isWhole || after.isWhole)) {
-    return sql`SELECT sequence AS before, sequence AS after, CASE ${notRun} END AS apart, ${values}
+    return sql`SELECT sequence AS before, sequence AS after, CASE ${whenMissing('a.sequence', 'b.sequence')} END AS apart, ${values}
       FROM ${b} FULL JOIN ${a} USING (sequence) ${FENCE}`
   }
   const edited = areSame || comparesEdited ? Prisma.empty : sql`WHEN ${isEditedSql(before, after)} THEN 'EDITED'`
   return sql`
     SELECT before, after, CASE WHEN before IS NULL THEN 'ADDED' WHEN after IS NULL THEN 'REMOVED'
-      WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${edited} ${notRun} END AS apart, ${values}
+      WHEN NOT agrees THEN 'EXPECTED_CHANGED' ${edited} ${whenMissing('p.before', 'p.after')} END AS apart, ${values}
     FROM (${selectItemPairs(before, after)}) p FULL JOIN ${b} ON b.sequence = before FULL JOIN ${a} ON a.sequence = after
     ${FENCE}`
 }

@@ -12,6 +12,7 @@ import { toRunUuid, type NumberedJob, type RunKey } from '../runs/numbering.ts'
 import { findOlderAgent, type OlderAgent } from '../baselines/regrading.ts'
 import { setupSchema } from '../baselines/job-setup.ts'
 import { isPart, partSequencesSql } from '../jobs/part.ts'
+import { parseUuid } from '../../platform/ids.ts'
 
 const { sql } = Prisma
 
@@ -48,6 +49,10 @@ export interface Side extends SideItems {
   reader(): ColumnReader
   /** It is a file of whose items' other columns only a hash is known. */
   lacksColumns?: boolean
+  /** Its runs then have a `reusedFrom`. */
+  hasReusedAnswers?: boolean | undefined
+  /** Of a file: the UUID of its job. */
+  exportedFrom?: string | undefined
   gradingRules: number | undefined
   /** Set if older rules read its replies. */
   olderAgent: OlderAgent | undefined
@@ -86,6 +91,7 @@ export const toJobSide = (job: EvaluationJob, dataset: Version): Side => ({
   isWhole: hasAllRuns(job),
   part: isPart(job) ? partSequencesSql(job.id) : undefined,
   textLoss: describeTextLoss(job),
+  hasReusedAnswers: parsePins(job).hasReusedAnswers,
   gradingRules: parsePins(job).gradingRules,
   olderAgent: findOlderAgent(parsePins(job)),
   runs: sql`SELECT * FROM "Run" WHERE "jobId" = ${job.id}::uuid`,
@@ -121,7 +127,7 @@ export type BaselineHeader = z.output<typeof baselineHeaderSchema>
 export const parseBaselineHeader = createJsonParser('ImportedBaseline', 'header', baselineHeaderSchema)
 
 export function toImportedSide(baseline: ImportedBaseline): Side {
-  const { pins, columns } = parseBaselineHeader(baseline)
+  const { job, pins, columns } = parseBaselineHeader(baseline)
   const { trials, profile, dataset, readingRules, gradingRules, agent, model, prompt } = pins
   const settings = { ...agent.settings, model: model ?? undefined }
   const rows = sql`"ImportedRun" WHERE "baselineId" = ${baseline.id}::uuid`
@@ -146,6 +152,7 @@ export function toImportedSide(baseline: ImportedBaseline): Side {
         columns: (columns ?? []).map((name) => ({ name })),
       },
     }),
+    exportedFrom: parseUuid('evaluation', job.id) ?? undefined,
     lacksColumns: columns === undefined,
     versionId: null,
     ...withItemCount(dataset.fingerprint, dataset.itemCount),

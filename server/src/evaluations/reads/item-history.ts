@@ -22,7 +22,15 @@ export interface ItemRun extends OutcomeCounts {
 /** A wanted item in one version of its dataset. A job is named by its rank among all that were read, the oldest first. */
 interface FoundItem extends Pick<ItemRun, 'sequence' | 'content'> {
   place: number
-  trials: [rank: number, passed: number, failed: number, errored: number, unscored: number, trial: number][]
+  trials: [
+    rank: number,
+    passed: number,
+    failed: number,
+    errored: number,
+    unscored: number,
+    trial: number,
+    own: number,
+  ][]
 }
 
 const MATCH_KEY = Prisma.sql`coalesce('id ' || key, 'input ' || input, 'columns ' || columns, '')`
@@ -56,7 +64,7 @@ export const loadItemHistory = defineLoader(async ({ db }, keys: readonly (ItemK
         SELECT counts FROM unnest(ran.jobs, ran.ranks) AS j(id, rank), LATERAL (
           SELECT ARRAY[j.rank, count(*) FILTER (WHERE outcome = 'PASSED'), count(*) FILTER (WHERE outcome = 'FAILED'),
             count(*) FILTER (WHERE outcome = 'ERRORED'), count(*) FILTER (WHERE outcome = 'UNSCORED'),
-            coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial))] AS counts
+            coalesce(min(trial) FILTER (WHERE outcome <> 'PASSED'), min(trial)), count(*) - count("reusedFrom")] AS counts
           FROM "Run" WHERE "jobId" = j.id AND sequence = found.sequence HAVING count(*) > 0) runs))) AS items
     FROM ran, LATERAL (
         SELECT place, sequence, md5(concat_ws(' ', md5(input), md5(expected), md5(columns))) AS content FROM (
@@ -76,12 +84,24 @@ export const loadItemHistory = defineLoader(async ({ db }, keys: readonly (ItemK
   return keys.map((_, place): ItemRun[] =>
     (byPlace.get(place) ?? [])
       .flatMap(({ sequence, content, trials }) =>
-        trials.map(([rank, passed, failed, errored, unscored, trial]) => {
+        trials.map(([rank, passed, failed, errored, unscored, trial, own]) => {
           const [jobId = '', setup = '', ...numbers] = jobs[rank] ?? []
           const counts = { passed, failed, errored, unscored }
-          return { rank, jobId, numbers, sequence, content, setup: setup + content, trial, ...counts }
+          return {
+            rank,
+            jobId,
+            numbers,
+            sequence,
+            content,
+            setup: setup + content,
+            trial,
+            isReused: own === 0,
+            ...counts,
+          }
         }),
       )
-      .sort((a, b) => a.rank - b.rank),
+      .sort((a, b) => a.rank - b.rank)
+      // Reused answers are no further result, unless they were graded in a way that the item had not been.
+      .filter((run, at, all) => !run.isReused || all.findIndex(({ setup }) => setup === run.setup) === at),
   )
 })

@@ -1,6 +1,7 @@
-// Follows a retry or a re-score back to the job that made its calls. A reused run names its call itself.
+// Follows a job back to those whose answers it holds.
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
+import { defineLoader } from '../../platform/graphql/loaders.ts'
 import { isCopiedSql } from '../runs/retried-runs.ts'
 
 /** Its runs are copies of its source's, each in the same place. */
@@ -26,3 +27,15 @@ export function callerIndexSql(lineage: EvaluationJob[]) {
   const last = String(lineage.length - 1)
   return retried.length > 0 ? `CASE ${retried.join(' ')} ELSE ${last} END` : last
 }
+
+/** A job's source, that job's source, and so on. */
+export const loadSourceIds = defineLoader(async ({ db }, jobIds: readonly string[]) => {
+  const rows = await db.$queryRaw<{ ids: string[] }[]>`
+    SELECT ARRAY(
+      WITH RECURSIVE line AS (
+        SELECT "sourceId" AS id FROM "EvaluationJob" WHERE id = wanted.id
+        UNION SELECT "sourceId" FROM line JOIN "EvaluationJob" USING (id))
+      SELECT id::text FROM line WHERE id IS NOT NULL) AS ids
+    FROM unnest(${jobIds}::uuid[]) WITH ORDINALITY wanted(id, place) ORDER BY place`
+  return rows.map(({ ids }) => ids)
+})

@@ -10,3 +10,10 @@ export const IS_REUSABLE = Prisma.raw(`outcome <> 'ERRORED' AND ending IS DISTIN
 
 /** A condition on a row `j` of "EvaluationJob": it holds answers that another job was given, by reuse, retry or re-score. */
 export const HAS_COPIED_ANSWERS = Prisma.sql`(j."sourceId" IS NOT NULL)`
+
+/** On a row `j`: `reuse` gave it some answers, or gave them to the job that it retried or re-scored. */
+export const HAS_REUSED_ANSWERS = Prisma.sql`(${HAS_COPIED_ANSWERS} AND j.pins -> 'hasReusedAnswers' IS NOT NULL)`
+
+/** On a row `j` that has ended: all of its answers are reused. */
+export const REUSED_EVERY_ANSWER = Prisma.sql`(${HAS_COPIED_ANSWERS}
+  AND (j.summary #> '{reused,answers}')::int = nullif(j.passed + j.failed + j.errored + j.unscored, 0)) IS TRUE`

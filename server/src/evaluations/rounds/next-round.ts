@@ -17,9 +17,15 @@ const BUDGET_HEADROOM = 1.2
 export const mayAddRound = ({ trials, maxTrials, derivation, stopReason }: EvaluationJob) =>
   trials < (maxTrials ?? 0) && derivation !== 'RESCORE' && derivation !== 'RETRY_ERRORS' && stopReason === null
 
-export function canAffordRound({ spentUsd, trials, maxCostUsd }: EvaluationJob, spentByOthersUsd: number) {
+export function canAffordRound(
+  { spentUsd, trials, maxCostUsd }: EvaluationJob,
+  summary: Summary,
+  spentByOthersUsd: number,
+) {
   const spent = spentUsd.toNumber()
-  return maxCostUsd === null || spentByOthersUsd + spent + (BUDGET_HEADROOM * spent) / trials <= maxCostUsd
+  // The next round may have no answers to reuse.
+  const worth = Math.max(spent, (summary.costUsd ?? 0) + (summary.simulatorCostUsd ?? 0) + (summary.judgeCostUsd ?? 0))
+  return maxCostUsd === null || spentByOthersUsd + spent + (BUDGET_HEADROOM * worth) / trials <= maxCostUsd
 }
 
 const estimateOwnNoise = ({ trials }: Summary) =>

@@ -23,7 +23,7 @@ const Figures = builder.interfaceRef<JobTotals>('AnalyticsFigures').implement({
     activeJobs: t.exposeInt('activeJobs', {
       description: 'Pending or running. Until they end, they add only to `jobs` and `spentUsd`.',
     }),
-    runs: t.float({ description: 'Without the copies that a retry or a re-score holds.', resolve: countFinishedRuns }),
+    runs: t.float({ description: 'Without the answers that a job copied or reused.', resolve: countFinishedRuns }),
     passed: t.exposeFloat('passed'),
     failed: t.exposeFloat('failed'),
     errored: t.exposeFloat('errored', { description: 'The call failed for good.' }),

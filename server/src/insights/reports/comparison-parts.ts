@@ -101,6 +101,7 @@ export async function comparisonJson(ctx: Context, comparison: Comparison) {
     expectedChanged: countApart(tally, 'EXPECTED_CHANGED'),
     edited: countApart(tally, 'EDITED'),
     notRun: countApart(tally, 'NOT_RUN'),
+    reused: countApart(tally, 'REUSED'),
     regradedOnly: tally.regradedOnly ?? null,
     graderMoved: comparison.graderMoved,
     stoppedEarly,

@@ -75,6 +75,12 @@ function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['fac
     ['Turn limit', endings?.MAX_TURNS ? `${pluralize(endings.MAX_TURNS, 'conversation')} reached maxTurns` : null],
     ['Latency', latencyMs && `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`],
     ['Cost', costUsd === null ? null : `${formatDollars(costUsd)} in ${formatCount(runsWithCost)} runs`],
+    [
+      'Spent',
+      summary.reused?.answers
+        ? `${formatDollars(job.spentUsd.toNumber())}, as ${pluralize(summary.reused.answers, 'answer')} came from an earlier job`
+        : null,
+    ],
     ['Judge cost', judgeCostUsd == null ? null : formatDollars(judgeCostUsd)],
     ['Simulator cost', simulatorCostUsd == null ? null : formatDollars(simulatorCostUsd)],
   ]

@@ -31,6 +31,11 @@ const METRIC_PARTS = ['passed', 'score', 'detail'] as const
 export function runSheet(services: Services, job: EvaluationJob, others: string[]): ReportTable {
   const metrics = listScoreKeys(parsePins(job).profile)
   const reported = listReportedByRunner(job).join(', ')
+  const { hasReusedAnswers, keepsGrades } = parsePins(job)
+  const mayReuseGrades = hasReusedAnswers ?? keepsGrades
+  const listReusedGrades = memoizeByScores((scores) =>
+    metrics.flatMap((metric) => (findScore(scores, metric)?.reused ? metric.label : [])).join(', '),
+  )
   const scoreCells = memoizeByScores((scores) =>
     metrics.flatMap((metric): ReportValue[] => {
       const score = findScore(scores, metric)
@@ -49,6 +54,7 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
       'scores',
       'columns',
       'failedAttempts',
+      'reusedFrom',
     ])) {
       yield runs.map((run) => {
         const cells: ReportValue[] = [run.sequence, run.trial]
@@ -62,6 +68,8 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
           otherCells(run.columns),
           failed ? failed.join(', ') || null : 'not recorded',
           reported || [],
+          hasReusedAnswers ? run.reusedFrom && `run:${run.reusedFrom}` : [],
+          mayReuseGrades ? listReusedGrades(run.scores) || null : [],
         )
       })
     }
@@ -76,6 +84,8 @@ export function runSheet(services: Services, job: EvaluationJob, others: string[
     ...others.map((name) => `column: ${name}`),
     'failedAttempts',
     ...(reported ? ['reportedByRunner'] : []),
+    ...(hasReusedAnswers ? ['reusedFrom'] : []),
+    ...(mayReuseGrades ? ['reusedGrades'] : []),
   ]
   return { title: 'Runs', columns, pages: pages() }
 }

@@ -12,6 +12,7 @@ import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { MEASURED_VERSION, isActiveSql, isJobVisibleSql, agentOrPromptJobsSql, withoutIndex } from '../job-sql.ts'
 import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
+import { MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 
 const { sql } = Prisma
 
@@ -28,14 +29,14 @@ const loadVersionJobs = defineLoader(async (ctx, versionIds: readonly string[]) 
   const whole = sql`AND ${withoutIndex(HAS_ALL_RUNS)} AND ${isJobVisibleSql(ctx)}`
   const rows = await ctx.db.$queryRaw<VersionJob[]>`
     SELECT v.id AS "versionId", n.id, n."datasetId", n.beside FROM "Version" v, LATERAL (
-      SELECT DISTINCT ON ("datasetId", beside) j.id, j."completedAt", partner, tried,
+      SELECT DISTINCT ON ("datasetId", beside) j.id, ${MEASURED_AT} AS "measuredAt", partner, tried,
         (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId", concat(partner, ' ', tried) AS beside
       FROM (${agentOrPromptJobsSql(whole)}) j, LATERAL (SELECT ${MEASURED_VERSION} AS ran ${FENCE}) build, LATERAL (
         SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" ELSE coalesce(ran, j."agentVersionId") END AS partner,
           CASE WHEN ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id THEN j."modelOverride" END AS tried) role
-      ORDER BY "datasetId", beside, j."completedAt" DESC, j.id DESC) n
+      ORDER BY "datasetId", beside, "measuredAt" DESC, j.id DESC) n
     WHERE v.id = ANY (${[...new Set(versionIds)]}::uuid[])
-    ORDER BY n.tried IS NULL DESC, n.partner IS NULL OR ${isActiveSql(sql`n.partner`)} DESC, n."completedAt" DESC, n.id DESC`
+    ORDER BY n.tried IS NULL DESC, n.partner IS NULL OR ${isActiveSql(sql`n.partner`)} DESC, n."measuredAt" DESC, n.id DESC`
   const byVersion = groupBy(rows, ({ versionId }) => versionId)
   return versionIds.map((id) => byVersion.get(id) ?? [])
 })

@@ -9,6 +9,7 @@ import { HAPPENED_AT, happenedAt, HAS_ENDED, IS_SETTLED, isJobVisibleSql, pinnin
 import { deriveJobCause, isTroubled, type AssessableJob } from '../states/job-state.ts'
 import { ASSESSABLE_COLUMNS, MAY_BE_TROUBLED } from '../job-heads.ts'
 import { SHARED_ARTIFACT_KINDS, type PrecedentJob } from './derive-precedents.ts'
+import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 const toPrecedentJob = (
   job: AssessableJob & { id: string },
@@ -64,6 +65,7 @@ const createJobsLoader = (condition: Prisma.Sql) =>
     return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
   })
 
-export const loadSuspectJobs = createJobsLoader(Prisma.sql`j."isSuspect"`)
+/** A job with reused answers would count their failures a second time. */
+export const loadSuspectJobs = createJobsLoader(Prisma.sql`j."isSuspect" AND NOT ${HAS_REUSED_ANSWERS}`)
 
 export const loadEndedJobs = createJobsLoader(Prisma.sql`true`)

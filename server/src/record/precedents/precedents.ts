@@ -1,5 +1,7 @@
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { findJob, loadJob } from '../../evaluations/jobs/jobs.ts'
+import { parsePins } from '../../evaluations/jobs/pins.ts'
+import { loadSourceIds } from '../../evaluations/reuse/lineage.ts'
 import { loadFailingItems } from '../../evaluations/reads/failing-items.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineSharedLoader } from '../../platform/graphql/loaders.ts'
@@ -60,8 +62,14 @@ const MAX_RANKED = Math.max(PRECEDENT_READ_BUDGET.jobs, DEFAULT_PAGE_SIZE + 1)
 
 async function derivePrecedents(ctx: Context, job: EvaluationJob) {
   const facts = await loadPrecedentJob(ctx, job)
+  const sources = parsePins(job).hasReusedAnswers ? await loadSourceIds(ctx, job.id) : []
+  // What it reused did not happen before: it is the same trouble.
+  const loadOthers = async (artifactId: string) => {
+    const jobs = await loadSuspectJobs(ctx, artifactId)
+    return sources.length > 0 ? jobs.filter(({ id }) => !sources.includes(id)) : jobs
+  }
   const [AGENT = [], PROMPT = [], DATASET = []] = await Promise.all(
-    SHARED_ARTIFACT_KINDS.map((kind) => facts.artifacts[kind]).map(async (id) => (id ? loadSuspectJobs(ctx, id) : [])),
+    SHARED_ARTIFACT_KINDS.map((kind) => facts.artifacts[kind]).map(async (id) => (id ? loadOthers(id) : [])),
   )
   const neighbours = { AGENT, PROMPT, DATASET }
   const closest = rankPrecedents(await withSharedFailures(ctx, job, findTopCandidates(facts, neighbours, MAX_RANKED)))

@@ -15,6 +15,7 @@ import { HAPPENED_AT, HAS_ENDED } from '../job-sql.ts'
 import { evidencedMoveSql } from '../claims/claims.ts'
 import { isTroubled, type AssessableJob } from '../states/job-state.ts'
 import { ASSESSABLE_COLUMNS, MAY_BE_TROUBLED } from '../job-heads.ts'
+import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 const { sql, join, empty } = Prisma
 
@@ -209,7 +210,7 @@ export async function listRegistry(ctx: Context, args: PageArgs & RegistryFilter
  * square of their number, so each is listed once, as that of the next job of its agent, or else its dataset, or else its prompt.
  */
 async function buildPrecedentsSql(ctx: Context, projectId: string | undefined) {
-  const scope = sql`${HAS_ENDED} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
+  const scope = sql`${HAS_ENDED} AND NOT ${HAS_REUSED_ANSWERS} ${projectId ? sql`AND j."projectId" = ${projectId}::uuid` : empty}
     AND (j."agentId" IN (SELECT id FROM "Artifact" agent WHERE kind = 'AGENT' AND ${visibleArtifactsSql(ctx, 'agent')})) IS TRUE`
   // SQL cannot tell whether a job regressed. One in which a call errored needs no judging.
   const [{ suspects }] = await ctx.db.$queryRaw<[{ suspects: [id: string, judged: AssessableJob | null][] }]>`

@@ -1,8 +1,10 @@
 // States, observations and evidence.
+import { pluralize } from '@broks-forge/sdk/format'
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { loadLiveSummary } from '../../evaluations/progress/live-counts.ts'
 import { SummaryType } from '../../evaluations/summaries/summary.graphql.ts'
+import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
@@ -13,7 +15,15 @@ import { happenedAt, hasEnded, pinnedVersionIds } from '../job-sql.ts'
 import { loadJobTitle } from '../references.ts'
 import { BasisEnum, ConfidenceEnum, StandingEnum, StateEnum } from '../vocabulary.graphql.ts'
 import { confidenceForItems } from '../vocabulary.ts'
-import { listEvidence, findEvidence, formatMeasuredRate, countScoredItems, TIMINGS, type Evidence } from './evidence.ts'
+import {
+  listEvidence,
+  findEvidence,
+  formatMeasuredRate,
+  countFreshItems,
+  countScoredItems,
+  TIMINGS,
+  type Evidence,
+} from './evidence.ts'
 import { assessJob, deriveJobCause, STANCES } from './job-state.ts'
 import { loadArtifactState, loadVersionState } from './states.ts'
 
@@ -31,7 +41,9 @@ const Observation = builder.objectRef<Evidence>('Observation').implement({
       async resolve({ job }, _args, ctx) {
         const [title, rate] = [await loadJobTitle(ctx, job.id), formatMeasuredRate(job)]
         const ending = job.status !== 'COMPLETED' || job.stoppedAfter !== null ? ', before it stopped' : ''
-        return rate ? addRunnerNote(`${title} passed ${rate}${ending}.`, job) : `${title} measured nothing.`
+        const answers = parseSummary(job)?.reused?.answers
+        const reused = answers ? `, with ${pluralize(answers, 'reused answer')}` : ''
+        return rate ? addRunnerNote(`${title} passed ${rate}${reused}${ending}.`, job) : `${title} measured nothing.`
       },
     }),
     summary: t.field({ type: SummaryType, resolve: ({ job }, _args, ctx) => loadLiveSummary(ctx, job) }),
@@ -69,7 +81,7 @@ const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
       description: 'Null unless it was reached through a decision.',
       resolve: ({ job, decidedAt }) => decidedAt && (happenedAt(job) <= decidedAt ? 'AT_THE_TIME' : 'SINCE'),
     }),
-    confidence: t.field({ type: ConfidenceEnum, resolve: ({ job }) => confidenceForItems(countScoredItems(job)) }),
+    confidence: t.field({ type: ConfidenceEnum, resolve: ({ job }) => confidenceForItems(countFreshItems(job)) }),
     at: t.field({ type: 'DateTime', resolve: ({ job }) => happenedAt(job) }),
   }),
 })
@@ -111,7 +123,8 @@ builder.interfaceFields(Version, (t) => ({
   }),
   evidence: t.field({
     type: EvidenceConnection,
-    description: 'Every ended job that pinned it, newest first.',
+    description:
+      'Every ended job that pinned it, newest first. One that reused every answer is none for an agent or a prompt.',
     args: pageArgs(t.arg),
     resolve: ({ id }, args, ctx) => listEvidence(ctx, id, args),
   }),

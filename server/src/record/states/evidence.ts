@@ -9,6 +9,7 @@ import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { pageByOffset, type PageArgs } from '../../platform/graphql/paging.ts'
 import { HAPPENED_AT, HAS_ENDED, hasEnded, isJobVisibleSql, pinningJobsSql } from '../job-sql.ts'
 import type { AssessableJob } from './job-state.ts'
+import { REUSED_EVERY_ANSWER } from '../../evaluations/reuse/reusable-sql.ts'
 
 const { sql } = Prisma
 
@@ -30,6 +31,10 @@ export async function findEvidence(ctx: Context, id: string): Promise<Evidence |
 }
 
 export const countScoredItems = (job: AssessableJob) => parseSummary(job)?.scoredItems ?? 0
+
+/** Without those whose answers it reused. */
+export const countFreshItems = (job: AssessableJob) =>
+  parseSummary(job)?.reused?.own.scoredItems ?? countScoredItems(job)
 
 /** Such as "91.7% (132 of 144; 95% interval 86% to 95.2%)", or a range if runs are unscored. Null if nothing was scored. */
 export function formatMeasuredRate(job: AssessableJob) {
@@ -56,6 +61,7 @@ const filtersSql = (keys: readonly object[]) => sql`
   JOIN "Version" v ON v.id = k."versionId"`
 
 const matchingJobsSql = (ctx: Context) => sql`FROM (${pinningJobsSql()}) j WHERE ${HAS_ENDED}
+  AND NOT (v.kind IN ('AGENT', 'PROMPT') AND ${REUSED_EVERY_ANSWER})
   AND ${HAPPENED_AT} <= coalesce(k.until, 'infinity') AND ${HAPPENED_AT} > coalesce(k.since, '-infinity') AND ${isJobVisibleSql(ctx)}`
 
 const loadPage = defineLoader(async (ctx, keys: readonly (EvidenceFilter & { take: number; skip: number })[]) => {

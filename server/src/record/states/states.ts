@@ -1,5 +1,5 @@
 import { Prisma, type Version, type Artifact, type ArtifactKind } from '../../../generated/prisma/client.ts'
-import { ANSWERED_AT } from '../../evaluations/jobs/answered-at.ts'
+import { ANSWERED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy, loadRows } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
@@ -15,10 +15,11 @@ import {
   pinningJobsSql,
   withoutIndex,
 } from '../job-sql.ts'
-import { loadJobHead } from '../job-heads.ts'
+import { loadJobHead, MAY_BE_TROUBLED } from '../job-heads.ts'
 import { loadReleasePromptId } from '../decisions/releases.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
 import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
+import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 export type ArtifactHead = Pick<
   Artifact,
@@ -45,22 +46,26 @@ const { sql } = Prisma
 
 type Row = Omit<NewestJob, 'job'> & Record<'versionId' | 'jobId', string> & { promptId: string | null }
 
+/** Its gate is undecided for want of fresh answers, which says nothing against a version. */
+const ONLY_REPEATS_BASELINE = sql`(CASE WHEN ${HAS_REUSED_ANSWERS} AND j.summary #> '{paired,apart,REUSED}' IS NOT NULL
+  THEN ${MAY_BE_TROUBLED} IS NOT TRUE ELSE false END)`
+
 /** For an agent or a prompt, the newest job on each dataset, both with and without a candidate partner. For the others, one. */
 const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) => {
   const ids = [...new Set(versionIds)]
   const ofSubjects = agentOrPromptJobsSql(
-    sql`AND ${IS_SETTLED} AND ${isJobVisibleSql(ctx)} AND j.summary -> 'ofKnownFailures' IS NULL`,
+    sql`AND ${IS_SETTLED} AND ${isJobVisibleSql(ctx)} AND j.summary -> 'ofKnownFailures' IS NULL AND NOT ${ONLY_REPEATS_BASELINE}`,
   )
   const ofYardsticks = pinningJobsSql(
     sql`AND ${withoutIndex(sql`j.status = 'COMPLETED' AND ${IS_NOT_PART}`)} AND ${isJobVisibleSql(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
     ['DATASET', 'PROFILE'],
   )
   const rows = await ctx.db.$queryRaw<Row[]>`
-    SELECT v.id AS "versionId", n.id AS "jobId", n."datasetId", n."promptId", n."ranWithCandidate", dataset.name AS "datasetName",
+    SELECT v.id AS "versionId", n.id AS "jobId", n."datasetId", n."promptId", n."ranWithCandidate", n."measuredAt", dataset.name AS "datasetName",
       dataset.status = 'ACTIVE' AND dataset."deletedAt" IS NULL AS "isDatasetInUse"
     FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", "promptId", "ranWithCandidate") * FROM (
-        SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt",
+        SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt", ${MEASURED_AT} AS "measuredAt",
           (SELECT "artifactId" FROM "Version" WHERE v.kind = 'AGENT' AND id = j."promptVersionId") AS "promptId", (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId",
           v.kind IN ('AGENT', 'PROMPT') AND (ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id OR partner IS NOT NULL AND CASE
             WHEN ${isActiveSql(sql`v.id`)} THEN NOT ${isActiveSql(sql`partner`)}

@@ -47,6 +47,7 @@ export const COMPARISON = graphql(
       added
       removed
       notRun
+      reused
       gate {
         outcome
         checks {

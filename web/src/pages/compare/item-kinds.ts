@@ -16,4 +16,5 @@ export const ITEM_KINDS = {
   ADDED: { tone: 'unknown', word: 'Added', key: 'added' },
   REMOVED: { tone: 'unknown', word: 'Removed', key: 'removed' },
   NOT_RUN: { tone: 'unknown', word: 'Not run', key: 'notRun' },
+  REUSED: { tone: 'unknown', word: 'Reused', key: 'reused' },
 } as const satisfies Record<ItemChangeKind, StatusDisplay & { key: keyof ComparisonData }>

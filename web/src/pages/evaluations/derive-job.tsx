@@ -8,7 +8,7 @@ import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
 import { sortByName, useArtifactChoices } from '../../ui/artifacts/artifact-choices.ts'
 import { ActionButton, Button } from '../../ui/controls/button.tsx'
 import { Dialog } from '../../ui/overlays/dialog.tsx'
-import { Select } from '../../ui/forms/fields.tsx'
+import { Checkbox, Select } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { RunnerDialog, SCORER_IS_LOCAL } from '../../ui/jobs/runner-command.tsx'
 import { CommandInsteadOfSubmit, RunnerNeed } from '../../ui/jobs/start/needs-runner.tsx'
@@ -18,7 +18,7 @@ const RETRY = graphql(
   'mutation RetryErrors($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id } }',
 )
 const RESCORE = graphql(
-  'mutation Rescore($id: ID!, $profile: ID, $key: String) { job: rescoreEvaluation(id: $id, profileVersionId: $profile, idempotencyKey: $key) { id } }',
+  'mutation Rescore($id: ID!, $profile: ID, $regrade: Boolean, $key: String) { job: rescoreEvaluation(id: $id, profileVersionId: $profile, regrade: $regrade, idempotencyKey: $key) { id } }',
 )
 
 export function RetryErrors({ id, errored, whyLocal }: { id: string; errored: number; whyLocal: string | null }) {
@@ -59,7 +59,11 @@ function RescoreForm({ id, hasCodeScorer, close }: RescoreProps & { close(): voi
     <ActionForm
       submit="Re-score"
       onCancel={close}
-      action={(values) => mutate(RESCORE, { id, key, profile: values.text('profile') }).then(({ job }) => open(job.id))}
+      action={(values) =>
+        mutate(RESCORE, { id, key, profile: values.text('profile'), regrade: values.flag('regrade') }).then(({ job }) =>
+          open(job.id),
+        )
+      }
     >
       <Select
         name="profile"
@@ -67,6 +71,7 @@ function RescoreForm({ id, hasCodeScorer, close }: RescoreProps & { close(): voi
         options={[['', 'The same metrics as before'], ...options]}
         onChange={(event) => setProfile(event.target.value)}
       />
+      <Checkbox name="regrade" label="Ask unchanged judges and scorers again too" />
       {profile === '' && hasCodeScorer && <CommandInsteadOfSubmit command={command} why={SCORER_IS_LOCAL} />}
       <RunnerNeed versionId={profile} command={command} />
     </ActionForm>
@@ -76,7 +81,7 @@ function RescoreForm({ id, hasCodeScorer, close }: RescoreProps & { close(): voi
 export const Rescore = (props: RescoreProps) => (
   <Dialog
     title="Score the outputs again"
-    about="This makes a new job from the stored outputs. The agent is not called; judges are."
+    about="This makes a new job from the stored outputs. The agent is not called, and unchanged judges and scorers keep their grades."
     trigger={<Button icon={ListChecks}>Re-score</Button>}
   >
     {(close) => <RescoreForm {...props} close={close} />}

@@ -36,6 +36,7 @@ export const JOB_FIGURES = graphql(`
       reachedMaxTurns
       runsWithCost
       runsWithTokens
+      reusedAnswers
       errors {
         errorClass
         count
@@ -175,9 +176,8 @@ function formatUsage(summary: Figures['summary'], spanTokens: Figures['spanToken
   const tokens =
     (inputTokens ?? outputTokens) !== null &&
     `${formatCount((inputTokens ?? 0) + (outputTokens ?? 0))} tokens${spanTokens ? ' from spans' : ''}${partly(spanTokens?.runs ?? runsWithTokens)}`
-  return [tokens, costUsd === null ? 'cost not reported' : `${formatDollars(costUsd)}${partly(runsWithCost)}`]
-    .filter(Boolean)
-    .join(' · ')
+  const cost = costUsd === null ? 'cost not reported' : `${formatDollars(costUsd)}${partly(runsWithCost)}`
+  return [tokens, cost, summary.reusedAnswers > 0 && 'with reused runs'].filter(Boolean).join(' · ')
 }
 
 const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (

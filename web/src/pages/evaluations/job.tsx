@@ -81,6 +81,12 @@ function useLiveProgress(job: LoadedJob, reload: () => void): LoadedJob {
   return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
 }
 
+const DERIVATION_WORDS = {
+  RESCORE: 'Re-scored from',
+  RETRY_ERRORS: 'Retried the errors of',
+  REUSE: 'Reuses answers of',
+}
+
 /** The short id that Brok and the record use to tell apart jobs with the same name. */
 const toShortId = (id: string) => id.slice(-17, -8)
 
@@ -118,10 +124,8 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
               Profile <VersionLink version={profileVersion} className="text-ink" />
             </span>
           )}
-          {job.source && (
-            <JobLink id={job.source.id}>
-              {job.derivation === 'RESCORE' ? 'Re-scored from' : 'Retried the errors of'} an earlier job
-            </JobLink>
+          {job.source && job.derivation && (
+            <JobLink id={job.source.id}>{DERIVATION_WORDS[job.derivation]} an earlier job</JobLink>
           )}
           <span>
             By {job.createdBy.name}, <RelativeTime at={completedAt ?? job.createdAt} />

@@ -43,7 +43,7 @@ export async function openSourceRuns({ db, executorPool }: Services, activeJob: 
   })
 
   async function read({ work, sequence, trial }: RunInProgress): Promise<SourceRun | null> {
-    const stored = locate(work.position).sequence > 0 ? await readStored(work) : null
+    const stored = locate(work.position).sequence > 0 ? await readStored(work, { readsAhead: true }) : null
     if (!stored) return null
     const { run, item, callerIndex } = stored
     const kept = keepGrades?.(run.scores, item ?? work.item, work.item) ?? createScores()

@@ -61,6 +61,7 @@ const RUN = graphql(
           judgeCostUsd
           simulatorCostUsd
           traceId
+          reusedFrom
           item {
             id
             expected
@@ -74,6 +75,7 @@ const RUN = graphql(
             passed
             score
             detail
+            reused
           }
         }
       }
@@ -118,6 +120,12 @@ function Conversation({ run }: { run: Run }) {
 
 const Details = ({ run }: { run: Run }) => (
   <>
+    {run.reusedFrom && (
+      <p className="text-muted">
+        This answer was reused, with the latency and cost of{' '}
+        <OpenLink id={run.reusedFrom}>the run that made the call</OpenLink>.
+      </p>
+    )}
     {run.error && <TextBlock label={humanizeName(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
     {run.outcome === 'UNSCORED' && run.results.length === 0 && <p className="text-warn">{NOTHING_APPLIES}</p>}
     <ScoreList results={listRunLevelResults(run.results, run.transcript)} />

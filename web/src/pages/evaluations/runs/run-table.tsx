@@ -8,7 +8,7 @@ import { summarizeMessage } from '../../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../../ui/jobs/job-state.ts'
 import { LoadError } from '../../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../../ui/layout/page.tsx'
-import { StatusLabel } from '../../../ui/display/status.tsx'
+import { StatusLabel, Tag } from '../../../ui/display/status.tsx'
 import { useListKeys } from '../../../ui/hooks/use-list-keys.ts'
 import { Dash } from '../../../ui/display/text.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
@@ -62,7 +62,7 @@ const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProp
             {run.item.expected}
           </div>
           <div role="cell" className={clsx(run.error && 'text-warn')}>
-            {run.error ?? texts?.output}
+            {run.reusedFrom && <Tag>Reused</Tag>} {run.error ?? texts?.output}
           </div>
           <div role="cell" className="text-right text-muted tabular-nums">
             {run.latencyMs === null ? <Dash /> : formatDuration(run.latencyMs)}

@@ -31,6 +31,7 @@ const RUNS = graphql(`
           trial
           outcome
           latencyMs
+          reusedFrom
           error
           output(maxLength: 160)
           excerpt {

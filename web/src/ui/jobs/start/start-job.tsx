@@ -5,6 +5,7 @@ import { graphql } from '../../../api/graphql.ts'
 import { useIdempotencyKey } from '../../../api/use-idempotency-key.ts'
 import { Button, type ButtonProps } from '../../controls/button.tsx'
 import { Dialog } from '../../overlays/dialog.tsx'
+import { Checkbox } from '../../forms/fields.tsx'
 import { ActionForm } from '../../forms/form.tsx'
 import { JobFields, readJobFields, type JobOptions } from '../../forms/evaluation/job-fields.tsx'
 import type { FormValues } from '../../forms/values.ts'
@@ -40,6 +41,7 @@ function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): 
       promptVersionId: values.text('prompt'),
       profileVersionId: values.text('profile'),
       ...readJobFields(values),
+      reuse: values.flag('reuse') ? 'last' : null,
       idempotencyKey,
     }
     const { id } = (await mutate(START, { input })).startEvaluation
@@ -63,6 +65,7 @@ function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): 
             <VersionPicker name="profile" label="Profile" pickFirst={!preset?.options} {...picker('profiles')} />
             <UnsentInputWarning {...picked} />
             <MissingSimulatorWarning {...picked} />
+            <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
             <JobFields from={preset?.options} />
           </ActionForm>
         )
