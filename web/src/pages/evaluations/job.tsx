@@ -26,6 +26,7 @@ import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
 import { JOB_RECORD, JobRecord } from './job-record.tsx'
 import { JobRootCause } from './job-root-cause.tsx'
+import { JOB_SLICES, JobSlices } from './job-slices.tsx'
 import { JobRuns } from './runs/runs.tsx'
 
 const JOB = graphql(
@@ -34,6 +35,7 @@ const JOB = graphql(
       evaluationJob(id: $id) {
         ...JobRow
         ...JobFigures
+        ...JobSlices
         ...JobActions
         ...JobRecord
         ...ExecutionGraph
@@ -54,7 +56,7 @@ const JOB = graphql(
       }
     }
   `,
-  [JOB_ROW, JOB_FIGURES, JOB_ACTIONS, JOB_RECORD, EXECUTION_GRAPH],
+  [JOB_ROW, JOB_FIGURES, JOB_SLICES, JOB_ACTIONS, JOB_RECORD, EXECUTION_GRAPH],
 )
 
 const PROGRESS = graphql(
@@ -163,6 +165,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         ))}
       </ul>
       <JobFigures job={job} />
+      {!isPendingOrRunning(job) && <JobSlices job={job} />}
       {!isPendingOrRunning(job) && <JobRootCause id={job.id} isTroubled={job.isTroubled} />}
       <JobRecord job={job} />
       <ExecutionGraph job={job} />

@@ -32,6 +32,11 @@ export function readFormValues(form: HTMLFormElement) {
         .split(',')
         .map((entry) => entry.trim())
         .filter(Boolean),
+    lines: (name: string) =>
+      raw(name)
+        .split('\n')
+        .map((line) => line.trim())
+        .filter(Boolean),
     json,
     /** Checked, and sent as it was typed, which keeps the digits of a long integer. */
     jsonText: (name: string, label: string) => (json(name, label) == null ? undefined : text(name)),

@@ -6,6 +6,7 @@ import { graphql, type FragmentOf } from '../../../api/graphql.ts'
 import { JobPicker } from '../../jobs/picker/job-picker.tsx'
 import { Checkbox, FieldColumns, Field, Disclosure, NumberField, TextArea, TextField } from '../fields.tsx'
 import { readRuleFields, RuleFields } from './rule-fields.tsx'
+import { formatSliceFloor, parseSliceFloor } from './slice-floors.ts'
 import { shareToPercent, percentToShare, type FormValues } from '../values.ts'
 
 export const GATE_RULES = graphql(`
@@ -26,6 +27,10 @@ export const GATE_RULES = graphql(`
     tokensTolerance
     metricFloors {
       metric
+      minPassRate
+    }
+    sliceFloors {
+      where
       minPassRate
     }
   }
@@ -53,11 +58,7 @@ export function readGateFields(values: FormValues) {
   const baseline = chosen === FILE ? values.text('baselineUpload') : chosen === FLOOR ? undefined : chosen
   if (chosen === FILE && !baseline)
     throw new Error('The baseline file has not been uploaded. Choose it, and wait for it.')
-  const floors = values
-    .raw('metricFloors')
-    .split('\n')
-    .map((line) => line.trim())
-    .filter(Boolean)
+  const [floors, sliceFloors] = [values.lines('metricFloors'), values.lines('sliceFloors')]
   return {
     minPassRate: values.share('floor'),
     baseline,
@@ -66,6 +67,7 @@ export function readGateFields(values: FormValues) {
     ...readRuleFields(values),
     mustPass: values.text('mustPass'),
     metricFloors: floors.length > 0 ? floors.map(readFloor) : undefined,
+    sliceFloors: sliceFloors.length > 0 ? sliceFloors.map(parseSliceFloor) : undefined,
     maxP95LatencyMs: values.number('maxP95LatencyMs'),
     maxMeanCostUsd: values.number('maxMeanCostUsd'),
     maxMeanTokens: values.number('maxMeanTokens'),
@@ -165,6 +167,12 @@ export function GateFields({ from }: { from: GateRulesData | undefined }) {
           defaultValue={from?.metricFloors
             .map(({ metric, minPassRate }) => `${metric}: ${shareToPercent(minPassRate)}`)
             .join('\n')}
+        />
+        <TextArea
+          name="sliceFloors"
+          label="Floors for slices"
+          hint="One to a line, such as category = safety: 98"
+          defaultValue={from?.sliceFloors.map(formatSliceFloor).join('\n')}
         />
       </Disclosure>
     </>
