@@ -5,6 +5,7 @@ import type { EvaluationJob, ImportedBaseline } from '../../generated/prisma/cli
 import { loadImportedBaseline, requireImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
 import { poolSide } from '../evaluations/pairing/pooled-side.ts'
 import { loadJob, loadVisibleJob, requireJob } from '../evaluations/jobs/jobs.ts'
+import { loadOutcomeTally, type OutcomeTally } from '../evaluations/pairing/outcome-counts.ts'
 import {
   findLostTexts,
   computePairedCounts,
@@ -37,7 +38,7 @@ export interface Comparison extends ComparisonFindings {
   candidate: EvaluationJob
   rules: ComparisonRules
   sides: Sides
-  tally: PairedCounts
+  tally: OutcomeTally
   stoppedEarly: boolean
   /** Where texts are gone since: what the candidate's gate counted against this baseline. */
   asJudged: Effect | undefined
@@ -73,11 +74,13 @@ function explainMissingRuns(role: 'baseline' | 'candidate', job: Baseline) {
 export const haveDifferentRules = (a: Side, b: Side) =>
   a.gradingRules !== b.gradingRules || !a.olderAgent !== !b.olderAgent
 
+/** With `outcomesOnly`, its `metrics`, `amounts` and `checks` are not to be read. */
 export async function compareJobs(
   ctx: Context,
   baseline: Baseline,
   candidate: EvaluationJob,
   rules: ComparisonRules = {},
+  { outcomesOnly = false } = {},
 ): Promise<Comparison> {
   const isOwn = isGateBaseline(candidate, baseline)
   const isStop = isOwn && stoppedEarly(candidate)
@@ -97,7 +100,11 @@ export async function compareJobs(
     ...(isAcrossRules ? await queueIfLarge(ctx, [asStored], () => regradeOlderSides(ctx.db, asStored)) : asStored),
     comparesEdited: stored !== undefined && stored.regradedOnly === undefined,
   }
-  const tally = stored ?? (await loadPairedCounts(ctx, sides))
+  const tally =
+    stored ??
+    (await (outcomesOnly
+      ? queueIfLarge(ctx, [sides], () => loadOutcomeTally(ctx, sides))
+      : loadPairedCounts(ctx, sides)))
   const unfinished = isStop
     ? null
     : (explainMissingRuns('candidate', candidate) ?? explainMissingRuns('baseline', baseline))
@@ -111,15 +118,27 @@ export async function compareJobs(
 const pickComparisonRules = (job: EvaluationJob) => storedRulesSchema.parse(parseGateRules(job))
 
 /** Against its gate's own baseline, a job is compared by its gate's rules, with `rules` on top. */
-export async function openComparison(ctx: Context, baselineId: string, candidateId: string, rules: unknown) {
+export async function openComparison(
+  ctx: Context,
+  baselineId: string,
+  candidateId: string,
+  rules: unknown,
+  options: { outcomesOnly: boolean },
+) {
   const candidate = await requireJob(ctx, candidateId, 'VIEWER')
   const baseline = baselineId.startsWith('baseline:')
     ? await requireImportedBaseline(ctx, candidate.projectId, baselineId)
     : await requireJob(ctx, baselineId, 'VIEWER')
-  return compareJobs(ctx, baseline, candidate, {
-    ...(isGateBaseline(candidate, baseline) && pickComparisonRules(candidate)),
-    ...validate(comparisonRulesSchema, rules),
-  })
+  return compareJobs(
+    ctx,
+    baseline,
+    candidate,
+    {
+      ...(isGateBaseline(candidate, baseline) && pickComparisonRules(candidate)),
+      ...validate(comparisonRulesSchema, rules),
+    },
+    options,
+  )
 }
 
 /** Null without a baseline, and where the baseline's agent is private to someone else. */

@@ -1,5 +1,6 @@
 import { DEFAULT_MARGIN } from '@broks-forge/sdk/schema/job'
 import { withoutNulls } from '@broks-forge/sdk/schema/validation'
+import { valueFromASTUntyped, type GraphQLResolveInfo } from 'graphql'
 import { ComparisonRulesInput, ComparisonRulesType } from '../evaluations/jobs/gate-rules.graphql.ts'
 import { EvaluationJob } from '../evaluations/jobs/jobs.graphql.ts'
 import { findImportedBaseline } from '../evaluations/baselines/imported-baselines.ts'
@@ -12,6 +13,7 @@ import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
 import { Node, registerNode } from '../platform/graphql/nodes.ts'
 import { pageInMemory } from '../platform/graphql/paging.ts'
+import { listSelectedFields } from '../platform/graphql/selections.ts'
 import { FieldChangeType } from '../versions/diff.graphql.ts'
 import type { AmountChange, MeanScoreChange } from './amounts.ts'
 import { combineChecks } from './gate/checks.ts'
@@ -282,6 +284,22 @@ builder.prismaObjectField(EvaluationJob, 'comparison', (t) =>
   }),
 )
 
+const OUTCOME_FIELDS = new Set(
+  '__typename verdict compared regressed improved incomparable flaky unchanged unscored items item outputDiff slices'.split(
+    ' ',
+  ),
+)
+
+/** A list of items needs nothing of the metrics, unless it is sorted by one. */
+const asksOnlyOutcomes = (info: GraphQLResolveInfo) =>
+  listSelectedFields(info).every(
+    (field) =>
+      OUTCOME_FIELDS.has(field.name.value) &&
+      !field.arguments?.some(
+        ({ name, value }) => name.value === 'metric' && valueFromASTUntyped(value, info.variableValues) != null,
+      ),
+  )
+
 builder.queryField('comparison', (t) =>
   t.field({
     type: ComparisonType,
@@ -291,8 +309,8 @@ builder.queryField('comparison', (t) =>
       candidate: t.arg.id({ required: true }),
       rules: t.arg({ type: ComparisonRulesInput }),
     },
-    resolve: (_root, { baseline, candidate, rules }, ctx) =>
-      openComparison(ctx, baseline, candidate, withoutNulls(rules ?? {})),
+    resolve: (_root, { baseline, candidate, rules }, ctx, info) =>
+      openComparison(ctx, baseline, candidate, withoutNulls(rules ?? {}), { outcomesOnly: asksOnlyOutcomes(info) }),
   }),
 )
 

@@ -102,6 +102,17 @@ function buildItemCondition({ candidate }: Comparison, { slice, key }: ItemFilte
 
 type ListedRow = Record<SideName, number | null> & Record<'b0' | 'a0', string | null> & { place: number }
 
+/** The start of the list, as far as it came with the counts. */
+function listKnownRows(groups: { key: string; items: number }[], { firstItems }: Comparison['tally']) {
+  const rows: ListedRow[] = []
+  for (const [index, { key, items }] of groups.entries()) {
+    const [[b0 = null, a0 = null], pairs] = [key.split('>'), firstItems?.get(key) ?? []]
+    rows.push(...pairs.map(([before, after]) => ({ before, after, b0, a0, place: index + 1 })))
+    if (pairs.length < items) break
+  }
+  return rows
+}
+
 export function createComparedItemList(ctx: Context, comparison: Comparison, args: ItemFilter) {
   const { cells, effect, pairs } =
     args.metric == null
@@ -120,23 +131,25 @@ export function createComparedItemList(ctx: Context, comparison: Comparison, arg
     FROM (${pairs}) pairs WHERE ${narrowing ?? sql`true`}) placed WHERE place IS NOT NULL`
   const sideAt = (sequence: number | null, letters: string | null) =>
     sequence === null ? null : { sequence, trials: parseTrials(letters ?? '') }
+  const total = groups.reduce((sum, { items }) => sum + items, 0)
+
+  function loadListedRows(take: number, skip: number) {
+    const known = narrowing || args.metric != null ? [] : listKnownRows(groups, comparison.tally)
+    if (known.length >= Math.min(skip + take, total)) return known.slice(skip, skip + take)
+    const page = sql`SELECT before, after, b0, a0, place FROM ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
+    return queueIfLarge(ctx, [comparison.sides], () => loadRowsTogether<ListedRow>(ctx, page))
+  }
 
   return {
     async load(take: number, skip: number): Promise<ComparedItem[]> {
-      if (groups.length === 0) return []
-      const page = sql`SELECT before, after, b0, a0, place FROM ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
-      const rows = await queueIfLarge(ctx, [comparison.sides], () => loadRowsTogether<ListedRow>(ctx, page))
-      return rows.map((row) => ({
+      return (await loadListedRows(take, skip)).map((row) => ({
         comparison,
         kind: groups[row.place - 1]?.kind as ItemKind,
         before: sideAt(row.before, row.b0),
         after: sideAt(row.after, row.a0),
       }))
     },
-    count: async () =>
-      narrowing
-        ? queueIfLarge(ctx, [comparison.sides], () => countRows(ctx, listed))
-        : groups.reduce((sum, { items }) => sum + items, 0),
+    count: async () => (narrowing ? queueIfLarge(ctx, [comparison.sides], () => countRows(ctx, listed)) : total),
   }
 }
 

@@ -1,5 +1,6 @@
 // An item's trials in one job, and the items that had the same in both jobs of a pair.
 import * as z from 'zod'
+import { memoize } from '../../platform/memoize.ts'
 
 /** `failed` includes errors. */
 const trialsSchema = z.object({ passed: z.number(), failed: z.number(), unscored: z.number() })
@@ -19,10 +20,10 @@ const formatTrials = ({ passed, failed, unscored }: TrialCounts) =>
 /** Such as 'PP>PF'. */
 export const formatCellKey = ({ before, after }: PairedCell) => `${formatTrials(before)}>${formatTrials(after)}`
 
-export function parseTrials(letters: string): TrialCounts {
+export const parseTrials = memoize((letters): Readonly<TrialCounts> => {
   const count = (letter: string) => letters.split(letter).length - 1
   return { passed: count('P'), failed: count('F'), unscored: count('U') }
-}
+})
 
 /** SQL that leaves one of the letters. */
 export const onlyLetterSql = (letters: string, letter: string) =>

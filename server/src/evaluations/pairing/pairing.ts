@@ -34,12 +34,15 @@ export interface Sides {
 export const EXCLUSION_REASONS = ['EXPECTED_CHANGED', 'EDITED', 'ADDED', 'REMOVED', 'NOT_RUN', 'REUSED'] as const
 export type ExclusionReason = (typeof EXCLUSION_REASONS)[number]
 
-/** The SQL of a value of a run. An item's trials are summed, averaged, or joined as `formatTrials` writes them. */
-export type PairedColumn = { sum: string } | { mean: string } | { letter: string }
+/** The SQL of a value of a run. An item's trials are summed, averaged, reduced to the least, or joined as `formatTrials` writes them. */
+export type PairedColumn = { sum: string } | { mean: string } | { min: string } | { letter: string }
 
 export const OUTCOME_COLUMN: PairedColumn = {
   letter: `CASE outcome WHEN 'PASSED' THEN 'P' WHEN 'UNSCORED' THEN 'U' ELSE 'F' END`,
 }
+
+/** Answers are the same only where this is. It does not fetch a long output. */
+export const OUTPUT_SIZE_COLUMN: PairedColumn = { min: 'coalesce(octet_length(output), 0)' }
 
 /** A metric that does not apply to an item counts nothing. */
 export function toMetricColumn({ profile }: Side, metric: ScoreKey): PairedColumn {
@@ -74,6 +77,7 @@ export type Measure = keyof typeof MEASURE_COLUMNS
 function aggregateTrialsSql(column: PairedColumn, trials: number) {
   if ('sum' in column) return trials > 1 ? `sum(${column.sum})::int` : column.sum
   if ('mean' in column) return trials > 1 ? `avg(${column.mean})` : column.mean
+  if ('min' in column) return trials > 1 ? `min(${column.min})` : column.min
   if (trials === 1) return column.letter
   const letters = `string_agg(${column.letter}, '')`
   const sorted = ['P', 'F', 'U'].map((letter) => onlyLetterSql(letters, letter)).join(' || ')
@@ -212,7 +216,7 @@ export function findLostTexts({ before, after }: Sides): PairedCounts['withoutTe
 
 const NO_SUMS: AmountSums = { n: 0, before: 0, sum: 0, squares: 0, changed: 0 }
 
-const NOTHING_COMPARED: PairedCounts = {
+export const NOTHING_COMPARED: PairedCounts = {
   mismatch: null,
   apart: {},
   cells: [],
@@ -240,6 +244,7 @@ function buildPairedCountsQuery(sides: Sides) {
     ...Object.values(MEASURE_COLUMNS),
     ifAnswered('1'),
     ...graded.map((shared) => ifAnswered(`(${scorePartSql(shared[which], 'score')})`)),
+    OUTPUT_SIZE_COLUMN,
   ])
   const grades = (side: string) => Array.from({ length: metrics.length + 1 }, (_, index) => side + index).join()
   const measureSums = Object.keys(MEASURE_COLUMNS).map((name, index) => ({
@@ -250,9 +255,10 @@ function buildPairedCountsQuery(sides: Sides) {
   const scoreSums = graded.map((_, index) => sumInTwoSteps(answered + 1 + index))
   const partial = [...measureSums, ...scoreSums].map(({ ofGroup }) => ofGroup)
   const whole = measureSums.map(({ name, ofAll }) => `'${name}', ${ofAll}`)
+  const isRegradedOnly = isRegradedOnlySql(sides.before, sides.after, metrics, answered + 1 + graded.length)
   const query = sql`(
     WITH alike AS (
-      SELECT apart, count(*) AS items, count(*) FILTER (WHERE ${isRegradedOnlySql(sides.before, sides.after, metrics)}) AS regraded,
+      SELECT apart, count(*) AS items, count(*) FILTER (WHERE ${isRegradedOnly}) AS regraded,
         ${raw(`ARRAY[${grades('b')}] AS was, ARRAY[${grades('a')}] AS now, ${partial}`)},
         ${raw(`count(b${answered} + a${answered})`)} AS answered
       FROM (${pairs}) pairs GROUP BY ${HASH_GROUPS}, apart, ${raw(`${grades('b')}, ${grades('a')}`)}

@@ -28,17 +28,17 @@ function listGradedPartsOfCalls(profiles: Profile[]) {
 }
 
 /** Whether the share of scored trials that passed differs, in a column of letters. */
-function passRateDiffersSql(column: number) {
+export function passRateDiffersSql(column: number) {
   const [b, a] = [`b${column}`, `a${column}`]
   const count = (letters: string, letter: string) => `length(${onlyLetterSql(letters, letter)})`
   return `(${b} <> ${a} AND ${count(b, 'P')} * ${count(a, 'F')} <> ${count(a, 'P')} * ${count(b, 'F')})`
 }
 
 /**
- * A condition on a row `pairs` of `pairedRuns`, whose columns are the outcome and then each shared metric. Outputs are
- * read only for the items whose outcome changed.
+ * A condition on a row `pairs` of `pairedRuns`, whose columns are the outcome and then each shared metric. `sizeColumn`
+ * is the place of `OUTPUT_SIZE_COLUMN`. Outputs are read only where the outcome changed and their size did not.
  */
-export function isRegradedOnlySql(before: Side, after: Side, shared: SharedMetric[]) {
+export function isRegradedOnlySql(before: Side, after: Side, shared: SharedMetric[], sizeColumn: number) {
   const anyDiffers = (wanted: boolean) =>
     shared
       .flatMap(({ after: metric }, index) => (gradesAnswer(metric) === wanted ? passRateDiffersSql(index + 1) : []))
@@ -52,7 +52,8 @@ export function isRegradedOnlySql(before: Side, after: Side, shared: SharedMetri
   const answers = (side: Side, which: string) => sql`
     SELECT ${raw(String(which === 'after'))} AS later, ${answerKeySql(alsoOfCalls)} AS answer, outcome
     FROM (${side.runs}) r WHERE sequence = pairs.${raw(which)}`
-  return sql`CASE WHEN apart IS NULL AND ${raw(`${passRateDiffersSql(0)} AND (${byGrader})`)} THEN (
+  const mayBeRegraded = `${passRateDiffersSql(0)} AND b${sizeColumn} = a${sizeColumn} AND (${byGrader})`
+  return sql`CASE WHEN apart IS NULL AND ${raw(mayBeRegraded)} THEN (
     SELECT bool_and(is_alike) FROM (
       SELECT bool_and(outcome <> 'ERRORED') AND count(*) FILTER (WHERE later) * ${before.trials}::int
         = count(*) FILTER (WHERE NOT later) * ${after.trials}::int AS is_alike

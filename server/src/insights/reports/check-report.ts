@@ -8,6 +8,7 @@ import { formatRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import type { Context } from '../../platform/context.ts'
 import { comparisonJson, comparisonTables, ITEM_COLUMNS, itemRow } from './comparison-parts.ts'
 import { mapPages, type ReportContent } from './document.ts'
+import { writeItemJson } from './item-json.ts'
 import { pagesOfItems, type ShownItem } from './item-pages.ts'
 import { formatJobTitle } from './job-report.ts'
 import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
@@ -74,7 +75,7 @@ export async function loadCheckReport(ctx: Context, check: RegressionCheck): Pro
     }),
     async *json() {
       const head = { id: toCheckId(check), name: check.name, gate, comparison: await comparisonJson(ctx, comparison) }
-      yield* streamJsonDocument(head, 'items', items(true), (item) => JSON.stringify(item))
+      yield* streamJsonDocument(head, 'items', items(true), writeItemJson)
     },
   }
 }

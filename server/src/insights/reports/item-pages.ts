@@ -1,4 +1,5 @@
 // Every item of a comparison with its texts whole, in pages of bounded size.
+import { setImmediate } from 'node:timers/promises'
 import type { Comparison } from '../../comparisons/compare.ts'
 import type { ItemResult } from '../../comparisons/items/item-results.ts'
 import { createComparedItemList, type ComparedItem, type ItemKind } from '../../comparisons/items/items.ts'
@@ -8,6 +9,7 @@ import { loadItemTexts, loadShownRuns } from '../../evaluations/reads/shown-tria
 import { toSideRunPlace } from '../../evaluations/reads/transcripts.ts'
 import { loadTurnExcerpt } from '../../evaluations/reads/turn-excerpts.ts'
 import { findSideRunId, type Side } from '../../evaluations/pairing/sides.ts'
+import { memoizeByScores } from '../../evaluations/runs/run-pages.ts'
 import { listScores } from '../../metrics/scores.ts'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
@@ -45,14 +47,12 @@ async function read(ctx: Context, sides: Sides, items: ComparedItem[], withResul
 type Read = Awaited<ReturnType<typeof read>>
 
 function sideReader(side: Side, { texts, runs }: Read['before']) {
-  // Most runs of a page have the same scores as some other.
-  const parsed = new Map<string | null, ItemResult['results']>([[null, []]])
+  const listResults = memoizeByScores((scores) => listScores(side.profile, scores))
   return (place: ComparedItem['before']): ItemResult | null => {
     if (!place) return null
     const { sequence, trials } = place
     const [text, run] = [texts.get(sequence), runs.get(sequence)]
     const stored = run?.scores ?? null
-    if (!parsed.has(stored)) parsed.set(stored, listScores(side.profile, JSON.parse(stored as string)))
     return {
       sequence,
       input: text?.input ?? null,
@@ -65,7 +65,7 @@ function sideReader(side: Side, { texts, runs }: Read['before']) {
       unscored: trials.unscored,
       latencyMs: run?.latencyMs ?? null,
       runId: run && stored ? findSideRunId(side, run) : null,
-      results: parsed.get(stored) ?? [],
+      results: listResults(stored),
     }
   }
 }
@@ -124,6 +124,8 @@ export async function* pagesOfItems(ctx: Context, comparison: Comparison, withRe
   for await (const items of batchesOf(ctx, comparison)) {
     const reading = read(ctx, sides, items, withResults, maxBytes)
     reading.catch(() => {})
+    // The pool sends a query on a later tick, which would otherwise come only after the earlier batch is written.
+    await setImmediate()
     if (earlier) yield* pagesOf(earlier.items, await earlier.reading)
     earlier = { items, reading }
   }

@@ -13,3 +13,10 @@ export const FENCE = Prisma.raw('OFFSET 0')
  * new job for one row, and would sort its runs on disk.
  */
 export const HASH_GROUPS = Prisma.raw(`'0'::xid`)
+
+/**
+ * A query of rows in the order of a column that their index has. A full join of two such queries is then a merge, where
+ * the planner would hash one of them in batches on disk. It ends in a WHERE clause.
+ */
+export const inIndexOrder = (query: Prisma.Sql, column: string) =>
+  Prisma.sql`SELECT * FROM (${query} ORDER BY ${Prisma.raw(column)}) ordered WHERE true`

@@ -15,8 +15,21 @@ const SLICES = graphql(`
         slices(columns: [$column]) {
           values(first: 10, after: $after) {
             totalCount
-            pageInfo { hasNextPage endCursor }
-            nodes { value items notRun unscored passRate passRateInterval { low high } }
+            pageInfo {
+              hasNextPage
+              endCursor
+            }
+            nodes {
+              value
+              items
+              notRun
+              unscored
+              passRate
+              passRateInterval {
+                low
+                high
+              }
+            }
           }
         }
       }

@@ -1,7 +1,8 @@
 // A slice's floor as a line of a form: `category = safety, language = en: 98`. JSON stands for what that cannot say.
 import { percentToShare, shareToPercent } from '../values.ts'
 
-const isPlain = (text: unknown) => typeof text === 'string' && text === text.trim() && !/^\{|[,=\n\r\u2028\u2029]/.test(text)
+const isPlain = (text: unknown) =>
+  typeof text === 'string' && text === text.trim() && !/^\{|[,=\n\r\u2028\u2029]/.test(text)
 
 export function formatSliceFloor({ where, minPassRate }: { where: unknown; minPassRate: number }) {
   const pairs = Object.entries(where as object)
