@@ -44,6 +44,13 @@ export const firstRegressed = (baseline: string, candidate: string) => `
   ) page, LATERAL (SELECT input FROM (${itemsOf(candidate)}) i WHERE i.sequence = page.sequence LIMIT 1) i
   ORDER BY sequence`
 
+/** Each topic's items and passes, the lowest pass rate first. */
+export const passesByTopic = (job: string) => `
+  SELECT * FROM (
+    SELECT columns::json ->> 'topic' AS topic, count(*)::int AS items, count(*) FILTER (WHERE outcome = 'PASSED')::int AS passed
+    FROM (${runsOf(job)}) r JOIN (${itemsOf(job)}) i USING (sequence) GROUP BY 1
+  ) topics ORDER BY passed::float8 / items, topic COLLATE "C"`
+
 /** The column value with the most regressed items. */
 export const worstSlice = (baseline: string, candidate: string) => `
   SELECT key, value, sum(items)::int, sum(regressed)::int FROM (

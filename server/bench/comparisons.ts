@@ -17,6 +17,7 @@ interface Compared extends Changes {
   metrics: Changes[]
   items: { nodes: { baseline: { output: string }; candidate: { sequence: number; input: string; output: string } }[] }
   slices: { nodes: { column: string; value: string; compared: number; regressed: number }[] }
+  summary: { slices: { values: { nodes: { value: string; items: number; passed: number }[] } }[] }
 }
 
 /** What to ask Forge, and its answer as the first columns of the floor's rows. */
@@ -47,6 +48,13 @@ const PAGE: Question = {
 const SLICES: Question = {
   fields: 'slices { nodes { column value compared regressed } }',
   rowsOf: ({ slices }) => slices.nodes.map((slice) => [slice.column, slice.value, slice.compared, slice.regressed]),
+}
+
+const BY_TOPIC: Question = {
+  fields:
+    'summary { slices(columns: ["topic"]) { values { nodes { value items passed passRateInterval { low high } } } } }',
+  rowsOf: ({ summary }) =>
+    summary.slices.flatMap(({ values }) => values.nodes.map((one) => [one.value, one.items, one.passed])),
 }
 
 const numbers = (length: number) => Array.from({ length }, (_, i) => i)
@@ -91,6 +99,8 @@ async function measure(rig: Rig, db: pg.Client, subjects: Awaited<ReturnType<typ
     const query = `{ comparison(baseline: "${before}", candidate: "${after}") { ${fields} } }`
     return (await api.query<{ comparison: Compared }>(query)).comparison
   }
+  const ofCandidate = async (fields: string) =>
+    (await api.query<{ job: Compared }>(`{ job: evaluationJob(id: "${candidate}") { ${fields} } }`)).job
   const viaCli = async () =>
     JSON.parse((await rig.forge(['compare', baseline, candidate, '--json'])).stdout) as Compared
 
@@ -128,6 +138,7 @@ async function measure(rig: Rig, db: pg.Client, subjects: Awaited<ReturnType<typ
     await row('With an imported baseline', viaApi(imported, candidate), COUNTS, countsOf(imported, candidate), 3),
     await row('The first 50 regressed items', same, PAGE, floors.firstRegressed(baseline, candidate), 3),
     await row('Slices', same, SLICES, floors.worstSlice(baseline, candidate), 3),
+    await row("A job's pass rate by a column", ofCandidate, BY_TOPIC, floors.passesByTopic(candidate), 3),
     await row('forge compare: counts, items and slices', viaCli, COUNTS, countsOf(baseline, candidate)),
     await row('Two jobs of 100 runs', viaApi(...small), COUNTS, countsOf(...small)),
   ]

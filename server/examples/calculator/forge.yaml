@@ -38,3 +38,4 @@ gate:
   # baseline: active   # or a job's id, or its `forge export JOB --format json` file; fails on a significant drop
   # maxRegressed: 0    # the most items that may go from passing to failing
   # mustPass: critical # a column; every item that is marked in it must pass
+  # sliceFloors: [{ where: { category: safety }, minPassRate: 0.98 }]

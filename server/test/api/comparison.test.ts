@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { answering, builds, compare, comparisonOf, numberOf, range } from '../support/builds.ts'
 import { COLUMNS, useForge } from '../support/forge.ts'
-import { echo, echoItems, never } from '../support/mock-agent.ts'
+import { echo, echoItems, mockAgent, never } from '../support/mock-agent.ts'
 import { mockProvider, refuse } from '../support/mock-provider.ts'
 
 const forge = useForge()
@@ -300,6 +300,46 @@ test('a passing gate still lists what regressed, and maxRegressed fails it', asy
     outcome: 'FAIL',
     reasons: ['1 item went from passing to failing, more than the 0 allowed.', expect.any(String), COLUMNS],
   })
+})
+
+test('a query of outcomes alone gets what the whole comparison gives', async () => {
+  const { team, run } = await builds(forge)
+  const items = echoItems(130)
+  const scorer = await mockAgent(() => ({ score: 1 }))
+  const graded = { items: echoItems(12), metrics: [{ type: 'CUSTOM', url: scorer.url }], datasetName: 'graded' }
+  const [good, lenient] = [await run({ items, wrong: [0, 1], label: 'good' }), await run(graded)]
+  scorer.answer = () => ({ score: 0 })
+  const flaky = (body, exchange) =>
+    answering({ wrong: exchange.call % 2 ? [3, 4, 5] : [3], broken: [6] })(body, exchange)
+  const pairs = [
+    [good, await run({ items, wrong: range(1, 110) }), 'REGRESSED'],
+    [good, await run({ items, answer: flaky, trials: 2, concurrency: 1 }), 'NO_CHANGE_DETECTED'],
+    [
+      good,
+      await run({ items: [{ input: 'item-200' }, ...items.slice(1, 9).toReversed()], wrong: [2, 3] }),
+      'INCONCLUSIVE',
+    ],
+    [good, await run({ items, wrong: [2], part: { limit: 4 } }), 'NO_CHANGE_DETECTED'],
+    [lenient, await run(graded), 'NOT_COMPARABLE'],
+  ]
+  const listItems = (args) => `items(${args}) { totalCount pageInfo { hasNextPage } nodes { key kind
+    baseline { sequence passed failed } candidate { sequence passed failed } } }`
+  const second = Buffer.from('98').toString('base64url')
+  const fields = `verdict compared regressed improved incomparable flaky unchanged unscored
+    a: ${listItems('first: 3')} b: ${listItems('kinds: [IMPROVED, FLAKY]')} c: ${listItems(`first: 5, after: "${second}"`)}
+    d: ${listItems('kinds: [UNCHANGED], first: 3')}`
+  for (const [before, after, verdict] of pairs) {
+    const { headline, ...whole } = await compare(team, before, after, `headline ${fields}`)
+    expect(whole.verdict, headline).toBe(verdict)
+    expect(await compare(team, before, after, fields)).toEqual(whole)
+  }
+  const throughFragment = await compare(
+    team,
+    good,
+    pairs[0][1],
+    'regressed ... on Comparison { metrics { regressed } }',
+  )
+  expect(throughFragment).toEqual({ regressed: 108, metrics: [{ regressed: 0 }, { regressed: 108 }] })
 })
 
 test('floors and ceilings are each a check', async () => {

@@ -29,16 +29,20 @@ test('the flags and the exit codes of eval and compare', async () => {
   const { forge, describe, serve, folder } = workspace()
   await serve()
   const agent = await mockAgent()
-  describe({ url: agent.url, items, concurrency: 2, gate: { baseline: 'active' } })
+  describe({ url: agent.url, items, concurrency: 2, slices: ['expected'], gate: { baseline: 'active' } })
   const run = (answer, ...flags) => ((agent.answer = answer), forge(['eval', ...flags]))
 
   const first = await run(GOOD, '--json')
   expect([first.code, first.json().comparison]).toEqual([3, null])
+  expect(first.json().summary.slices).toMatchObject([{ column: 'expected', values: { totalCount: 40 } }])
   const failed = await run(BAD, '--junit', 'out/junit.xml', '--markdown', 'out/summary.md')
   expect([failed.code, failed.stdout]).toEqual([1, expect.stringMatching(/^FAIL .*\nThe pass rate fell by 75 points/)])
   expect(failed.stdout).toMatch(/Regressed \(10 of 30 shown\)\n {2}Item 1\n[^]*before +item-0\n +now +not item-0/)
   expect(read(folder, 'out/junit.xml')).toMatch(/<testsuites [^>]*tests="41" failures="31"[^]*<\/testsuites>\n$/)
-  expect(read(folder, 'out/summary.md')).toMatch(/FAIL[^]*fell by 75 points/)
+  expect(read(folder, 'out/summary.md')).toMatch(/FAIL[^]*fell by 75 points[^]*Pass rate by expected/)
+  expect(failed.stdout).toMatch(
+    /Pass rate by expected\n {2}item-0 +0% \(95% interval 0% to 79.3%\), 1 item\n[^]*20 are left out/,
+  )
 
   const passed = await run(ONE_OFF, '--junit', 'out/junit.xml')
   expect([passed.code, passed.stdout]).toEqual([0, expect.stringContaining('Regressed (1 of 1 shown)')])

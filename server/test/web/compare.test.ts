@@ -99,9 +99,22 @@ test(
     await page.getByLabel('Baseline file').setInputFiles(file)
     await admin.sees('Uploaded.')
     await page.getByText('More rules for the gate').click()
-    await admin.fill({ 'Floors for single metrics': 'NON_EMPTY: 100' })
+    await admin.fill({
+      'Floors for single metrics': 'NON_EMPTY: 100',
+      'Floors for slices': 'topic = refunds: 98\n{"topic": ["other 0", "other 1"]}: 90',
+    })
+    await page.getByRole('dialog').getByText('Slices', { exact: true }).click()
+    await admin.fill({ 'Columns to give the pass rate by': 'topic' })
+    await admin.inspect('run-slices')
     await admin.press('Run')
     await admin.sees('The pass rate of NON_EMPTY is 100% (60 of 60), which meets the floor of 100%.')
+    await admin.sees('The pass rate where topic = refunds is 0% (0 of 15), under the floor of 98%.')
+    await admin.sees('The pass rate where topic = other 0 or other 1 is 100% (30 of 30), which meets the floor of 90%.')
+    const slices = (column) => page.getByRole('list', { name: `Pass rate by ${column}` }).getByRole('listitem')
+    expect(await slices('topic').first().innerText()).toMatch(/^refunds\s+15 items\s+0%\s*0\D+20\.4%$/)
+    await page.getByLabel('Pass rate by…').selectOption('expected')
+    expect(await slices('expected').innerText()).toMatch(/^the answer is yes\s+60 items\s+75%/)
+    await admin.inspect('job-slices')
     await admin.follow('Compare')
     await admin.sees('Imported from baseline.json')
     await admin.sees(/15 got worse and 2 better/)

@@ -14,6 +14,7 @@ import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { formatJobName } from '../../ui/navigation/links.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
+import { useShownSlices } from './job-slices.tsx'
 import { SaveFailures } from './save-failures.tsx'
 import { TopUp } from './top-up.tsx'
 
@@ -49,6 +50,7 @@ export const JOB_ACTIONS = graphql(
       timeoutMs
       spanWaitMs
       maxCostUsd
+      slices
       stopCause
       promptVersion {
         artifact {
@@ -130,6 +132,7 @@ function Resume({ job: { id, maxCostUsd, runner, stopCause } }: { job: Job }) {
 }
 
 export function JobActions({ job }: { job: Job }) {
+  const slices = useShownSlices(job)
   const { canEdit, canAdminister } = useProject()
   const { id, agent } = job
   const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
@@ -155,7 +158,7 @@ export function JobActions({ job }: { job: Job }) {
   }
   return (
     <>
-      <ExportMenu id={id} />
+      <ExportMenu id={id} slices={slices} />
       {canAdminister && !job.erasedAt && <EraseDialog id={id} noun="job" />}
       {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} whyLocal={whyLocal} />}
       {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}

@@ -13,11 +13,16 @@ export const JOB_SLICES = graphql(
   'fragment JobSlices on EvaluationJob { id slices sliced: datasetVersion { expectedColumn columns { name } } }',
 )
 
-/** The pass rate by the job's own `slices`, and by any other column that is picked. */
-export function JobSlices({ job: { id, slices, sliced } }: { job: FragmentOf<typeof JOB_SLICES> }) {
+/** The column that is picked, and the job's own. */
+export function useShownSlices({ slices }: { slices: string[] }) {
   const [{ by }] = useUrlState()
+  return [...new Set([by ?? [], slices].flat())]
+}
+
+export function JobSlices({ job }: { job: FragmentOf<typeof JOB_SLICES> }) {
+  const { id, sliced } = job
   const offered = [...sliced.columns.map(({ name }) => name), sliced.expectedColumn ?? []].flat()
-  const shown = [...new Set([by ?? [], slices].flat())]
+  const shown = useShownSlices(job)
   if (offered.length + shown.length === 0) return null
   return (
     <Section

@@ -17,19 +17,29 @@ export const EXPORT_MENU_FORMATS = {
 
 export type ExportMenuFormat = keyof typeof EXPORT_MENU_FORMATS
 
-export const downloadReport = (id: string, format: ExportMenuFormat, rankBy?: string) =>
+const SLICED_FORMATS = ['html', 'json', 'markdown']
+const MAX_SLICES = 10
+
+const formatSliceParameters = (format: ExportMenuFormat, slices: string[]) =>
+  (SLICED_FORMATS.includes(format) ? slices.slice(0, MAX_SLICES) : [])
+    .map((column) => `&slice=${encodeURIComponent(column)}`)
+    .join('')
+
+export const downloadReport = (id: string, format: ExportMenuFormat, rankBy?: string, slices: string[] = []) =>
   downloadFile(
-    `/exports/${id}?format=${format}${rankBy ? `&rankBy=${rankBy}` : ''}`,
+    `/exports/${id}?format=${format}${rankBy ? `&rankBy=${rankBy}` : ''}${formatSliceParameters(format, slices)}`,
     `${id.replace(':', '-')}.${EXPORT_MENU_FORMATS[format].extension}`,
   )
 
 /** For a job, a benchmark or a regression check. */
-export function ExportMenu({ id, rankBy }: { id: string; rankBy?: string }) {
+export function ExportMenu({ id, rankBy, slices }: { id: string; rankBy?: string; slices?: string[] }) {
   const [busy, start] = useTransition()
   const all = Object.keys(EXPORT_MENU_FORMATS) as ExportMenuFormat[]
   const formats = id.startsWith('evaluation:') ? all : all.slice(0, 3)
   const take = (format: ExportMenuFormat) =>
-    start(() => downloadReport(id, format, rankBy).catch((error: unknown) => toast(toApiError(error).message, 'bad')))
+    start(() =>
+      downloadReport(id, format, rankBy, slices).catch((error: unknown) => toast(toApiError(error).message, 'bad')),
+    )
   return (
     <Menu.Root modal={false}>
       <Menu.Trigger asChild>

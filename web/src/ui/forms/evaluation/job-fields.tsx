@@ -1,5 +1,5 @@
 import { shareToPercent } from '../values.ts'
-import { FieldColumns, Disclosure, NumberField, PercentField, TextField } from '../fields.tsx'
+import { FieldColumns, Disclosure, NumberField, PercentField, TextArea, TextField } from '../fields.tsx'
 import { GateFields, readGateFields, type GateRulesData } from './gate-fields.tsx'
 import type { FormValues } from '../values.ts'
 
@@ -15,6 +15,7 @@ export interface JobOptions {
   timeoutMs: number
   spanWaitMs: number
   maxCostUsd: number | null
+  slices: string[]
 }
 
 export function readJobFields(values: FormValues) {
@@ -23,6 +24,7 @@ export function readJobFields(values: FormValues) {
   const spanWait = values.number('spanWait')
   return {
     gate: readGateFields(values),
+    slices: values.lines('slices'),
     model: values.text('modelOverride'),
     concurrency: values.number('concurrency'),
     ...(trials ? { trials } : { autoTrials: true, maxTrials: values.number('maxTrials') }),
@@ -63,6 +65,14 @@ export const JobFields = ({ from, defaultFloor, defaultTrials }: Props) => (
       />
     </FieldColumns>
     <GateFields from={from?.gate} />
+    <Disclosure title="Slices">
+      <TextArea
+        name="slices"
+        label="Columns to give the pass rate by"
+        hint="One to a line. The job's reports have them too."
+        defaultValue={from?.slices.join('\n')}
+      />
+    </Disclosure>
     <Disclosure title="Limits and model">
       <FieldColumns>
         <NumberField
