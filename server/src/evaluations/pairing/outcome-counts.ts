@@ -44,7 +44,8 @@ const UNPACKED_PAIR = raw('ARRAY[(item & 4294967295) >> 1, item >> 32]')
 
 /** Then each item has one pair, and the pairs that are not counted are those that passed every trial. */
 const arePairedBySequence = ({ before, after }: Sides) =>
-  before.fingerprint === after.fingerprint && [before, after].every(({ isWhole, part }) => isWhole && !part)
+  before.fingerprint === after.fingerprint &&
+  [before, after].every((side) => side.isWhole && !side.part && !side.hasReusedAnswers)
 
 const formatAllPassed = ({ trials }: Side) => 'P'.repeat(trials)
 

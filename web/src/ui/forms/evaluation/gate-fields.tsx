@@ -2,41 +2,12 @@
 import { useState } from 'react'
 import { toApiError } from '../../../api/client.ts'
 import { uploadFile } from '../../../api/files.ts'
-import { graphql, type FragmentOf } from '../../../api/graphql.ts'
 import { JobPicker } from '../../jobs/picker/job-picker.tsx'
 import { Checkbox, FieldColumns, Field, Disclosure, NumberField, TextArea, TextField } from '../fields.tsx'
+import type { GateRulesData } from './gate-rules.ts'
 import { readRuleFields, RuleFields } from './rule-fields.tsx'
 import { formatSliceFloor, parseSliceFloor } from './slice-floors.ts'
 import { shareToPercent, percentToShare, type FormValues } from '../values.ts'
-
-export const GATE_RULES = graphql(`
-  fragment GateRules on Gate {
-    minPassRate
-    baseline
-    allowMissingBaseline
-    failFast
-    mustPass
-    maxP95LatencyMs
-    maxMeanCostUsd
-    maxMeanTokens
-    margin
-    strict
-    maxRegressed
-    latencyTolerance
-    costTolerance
-    tokensTolerance
-    metricFloors {
-      metric
-      minPassRate
-    }
-    sliceFloors {
-      where
-      minPassRate
-    }
-  }
-`)
-
-export type GateRulesData = FragmentOf<typeof GATE_RULES>
 
 const FLOOR = 'floor'
 const FILE = 'file'

@@ -1,6 +1,7 @@
 import { shareToPercent } from '../values.ts'
 import { FieldColumns, Disclosure, NumberField, PercentField, TextArea, TextField } from '../fields.tsx'
-import { GateFields, readGateFields, type GateRulesData } from './gate-fields.tsx'
+import { GateFields, readGateFields } from './gate-fields.tsx'
+import type { GateRulesData } from './gate-rules.ts'
 import type { FormValues } from '../values.ts'
 
 const DEFAULT_SPAN_WAIT_MS = 10_000

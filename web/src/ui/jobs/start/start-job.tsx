@@ -1,78 +1,16 @@
 import { Play } from 'lucide-react'
-import { useCallback, useState } from 'react'
-import { mutate } from '../../../api/client.ts'
-import { graphql } from '../../../api/graphql.ts'
-import { useIdempotencyKey } from '../../../api/use-idempotency-key.ts'
+import { lazy, Suspense } from 'react'
+import { explainChunkLoadError } from '../../../api/fetch-server.ts'
 import { Button, type ButtonProps } from '../../controls/button.tsx'
-import { Dialog } from '../../overlays/dialog.tsx'
-import { Checkbox } from '../../forms/fields.tsx'
-import { ActionForm } from '../../forms/form.tsx'
-import { JobFields, readJobFields, type JobOptions } from '../../forms/evaluation/job-fields.tsx'
-import type { FormValues } from '../../forms/values.ts'
-import { getArtifactKindKey, type ArtifactKindKey } from '../../artifacts/kinds.ts'
-import type { VersionRef } from '../../navigation/links.tsx'
-import { useOpenJob } from '../../navigation/links.tsx'
+import { Skeleton } from '../../layout/query-boundary.tsx'
 import { useProject } from '../../navigation/workspace.ts'
+import { Dialog } from '../../overlays/dialog.tsx'
 import { RunnerDialog } from '../runner-command.tsx'
-import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
-import { MissingSimulatorWarning } from './missing-simulator.tsx'
-import { UnsentInputWarning } from './unsent-input.tsx'
-import { VersionPicker } from '../../artifacts/version-picker.tsx'
+import type { JobPreset } from './start-form.tsx'
 
-const START = graphql(
-  'mutation StartEvaluation($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }',
+const StartForm = lazy(() =>
+  import('./start-form.tsx').then((form) => ({ default: form.StartForm }), explainChunkLoadError),
 )
-
-export interface JobPreset {
-  versions: (VersionRef | null)[]
-  /** Given when an earlier job is run again, in which case a prompt or profile that it lacked stays out. */
-  options?: JobOptions
-}
-
-function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): void }) {
-  const openJob = useOpenJob()
-  const idempotencyKey = useIdempotencyKey()
-  const [picked, setPicked] = useState<Partial<Record<string, string>>>({})
-  const onPick = useCallback((name: string, id: string | undefined) => setPicked((all) => ({ ...all, [name]: id })), [])
-  async function start(values: FormValues) {
-    const input = {
-      agentVersionId: values.required('agent'),
-      datasetVersionId: values.required('dataset'),
-      promptVersionId: values.text('prompt'),
-      profileVersionId: values.text('profile'),
-      ...readJobFields(values),
-      reuse: values.flag('reuse') ? 'last' : null,
-      idempotencyKey,
-    }
-    const { id } = (await mutate(START, { input })).startEvaluation
-    close()
-    await openJob(id)
-  }
-  return (
-    <JobArtifacts close={close}>
-      {(parts) => {
-        const picker = (kind: ArtifactKindKey) => ({
-          onPick,
-          artifacts: parts[kind],
-          none: NONE_LABELS[kind],
-          initial: preset?.versions.find((version) => version && getArtifactKindKey(version.id) === kind) ?? undefined,
-        })
-        return (
-          <ActionForm submit="Run" action={start} onCancel={close}>
-            <VersionPicker name="agent" label="Agent" pickFirst {...picker('agents')} />
-            <VersionPicker name="dataset" label="Dataset" pickFirst {...picker('datasets')} />
-            <VersionPicker name="prompt" label="Prompt" pickFirst={false} {...picker('prompts')} />
-            <VersionPicker name="profile" label="Profile" pickFirst={!preset?.options} {...picker('profiles')} />
-            <UnsentInputWarning {...picked} />
-            <MissingSimulatorWarning {...picked} />
-            <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
-            <JobFields from={preset?.options} />
-          </ActionForm>
-        )
-      }}
-    </JobArtifacts>
-  )
-}
 
 interface Props extends ButtonProps {
   preset?: JobPreset
@@ -98,7 +36,11 @@ export function StartJob({ preset, whyLocal, children = 'Run evaluation', ...but
         </Button>
       }
     >
-      {(close) => <StartForm preset={preset} close={close} />}
+      {(close) => (
+        <Suspense fallback={<Skeleton />}>
+          <StartForm preset={preset} close={close} />
+        </Suspense>
+      )}
     </Dialog>
   )
 }
