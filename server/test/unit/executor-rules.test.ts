@@ -5,10 +5,11 @@ import { Budget } from '../../src/evaluations/executor/budget.ts'
 import { Allocation, JobMemory, MemoryPool } from '../../src/evaluations/executor/lanes/reply-memory.ts'
 import { OutageDetector } from '../../src/evaluations/executor/calls/outage-detector.ts'
 import { neverRefused, RateLimitDetector } from '../../src/evaluations/executor/calls/rate-limit-detector.ts'
+import { crashingAgent, simulateJob } from '../support/simulated-job.ts'
 
 describe('an outage', () => {
   function failing(runs, sign, outage = new OutageDetector(true)) {
-    for (let call = 1; call <= runs; call++) outage.failed({ call, isFirst: true, sign, message: sign }, 0)
+    for (let call = 1; call <= runs; call++) outage.failed({ call, run: {}, isFirst: true, sign, message: sign }, 0)
     return outage
   }
 
@@ -16,12 +17,25 @@ describe('an outage', () => {
     ['FAILED', 2, 0],
     ['FAILED', 10, 16_000],
     ['FAILED', 500, 30_000],
-    ['UNAVAILABLE', 2, 0],
+    ['UNAVAILABLE', 1, 0],
+    ['UNAVAILABLE', 2, 15_000],
     ['UNAVAILABLE', 16, 210_000],
     ['UNDELIVERED', 1, Infinity],
   ])('that shows as %s in %i runs is waited out for %i ms once nothing new is left', (sign, runs, waitMs) => {
     const outage = failing(runs, sign)
     expect([outage.isOverdue(Math.min(waitMs - 1, 1e12)), outage.isOverdue(waitMs)]).toEqual([false, true])
+  })
+
+  test.each([
+    { bad: 45, downMs: 3000, jitterMs: 20, retries: 2 },
+    { bad: 59, downMs: 3000, jitterMs: 20, retries: 3 },
+    { bad: 20, downMs: 600, jitterMs: 300, retries: 3 },
+    { bad: 57, downMs: 600, jitterMs: 300, retries: 3 },
+  ])('that item $bad causes costs no other, in whatever order calls arrive', async ({ bad, downMs, ...job }) => {
+    for (let seed = 1; seed <= 60; seed++)
+      expect(await simulateJob({ ...job, seed, items: 60, answer: crashingAgent(bad, downMs) }), `${seed}`).toEqual([
+        bad,
+      ])
   })
 
   test('is never seen in a target that has not answered', () => {
@@ -36,7 +50,7 @@ describe('an outage', () => {
 
   test('does not end by an answer to a call from before it', () => {
     const outage = new OutageDetector(true)
-    outage.failed({ call: 9, isFirst: true, sign: 'UNDELIVERED', message: 'refused' }, 0)
+    outage.failed({ call: 9, run: {}, isFirst: true, sign: 'UNDELIVERED', message: 'refused' }, 0)
     outage.holds(9, false, 0)
     outage.succeeded(8)
     expect(outage.failure).toBe('refused')

@@ -24,6 +24,8 @@ const RESTART_MS = 15_000
 
 interface FailedCall {
   call: number
+  /** Stands for its run. */
+  run: object
   /** Its run has not failed before. One that has says nothing new about the target. */
   isFirst: boolean
   isProbe?: boolean
@@ -40,6 +42,8 @@ export interface FailureStreak {
   lastRunAt: number
   /** Its calls that nothing was there to answer. */
   unanswered: number
+  /** The runs of those calls, in the order in which they first failed. */
+  unansweredRuns: Set<object>
 }
 
 export const isCrash = ({ unanswered }: FailureStreak) => unanswered >= RUNS_TO_PAUSE
@@ -49,6 +53,8 @@ export class OutageDetector {
   newCalls = 0
   /** How many outages have ended. */
   recoveries = 0
+  /** Several calls in a row have gone unanswered. */
+  hasCrashed = false
   /** A run that was caught in a crash has succeeded since, so those were not merely bad items. */
   hasRestarted = false
   /** The one call that may go now, among those that may each be what crashes the target or is refused by it. */
@@ -98,7 +104,14 @@ export class OutageDetector {
   failed(failed: FailedCall, now: number) {
     const { call, isFirst, isProbe, sign } = failed
     if (this.succeededAfter(call)) return null
-    const streak = (this.#streak ??= { last: failed, highestCall: call, runs: [], lastRunAt: now, unanswered: 0 })
+    const streak = (this.#streak ??= {
+      last: failed,
+      highestCall: call,
+      runs: [],
+      lastRunAt: now,
+      unanswered: 0,
+      unansweredRuns: new Set(),
+    })
     streak.last = failed
     streak.highestCall = Math.max(streak.highestCall, call)
     if (isFirst) {
@@ -109,6 +122,8 @@ export class OutageDetector {
     if (this.#pause && call > this.#pause.afterCall && (isFirst || isProbe || sign !== 'FAILED'))
       this.#pause.isConfirmed = true
     streak.unanswered += Number(sign !== 'FAILED')
+    if (sign !== 'FAILED') streak.unansweredRuns.add(failed.run)
+    this.hasCrashed ||= isCrash(streak)
     return streak
   }
 
@@ -120,14 +135,22 @@ export class OutageDetector {
     // Errors come back sooner than answers, so they must outnumber the calls that may yet succeed.
     const isLikely =
       isLastRetry &&
-      (streak.runs.length >= Math.max(RUNS_TO_PAUSE, 2 * this.newCalls) || (this.#isRestarting && this.newCalls === 0))
+      (streak.runs.length >= Math.max(RUNS_TO_PAUSE, 2 * this.newCalls) || (this.isRestarting && this.newCalls === 0))
     if (isConfirmed || isLikely)
       this.#pause ??= { nextProbeAt: now + FIRST_PROBE_MS, probes: 0, isConfirmed, afterCall: streak.highestCall }
     return isLastRetry || this.#pause !== null
   }
 
-  get #isRestarting() {
-    return this.hasRestarted && this.#streak?.last.sign === 'UNAVAILABLE'
+  /** Whether the target may be restarting: it has before, or it leaves several runs unanswered, if only on their retries. */
+  get isRestarting() {
+    const streak = this.#streak
+    return streak?.last.sign === 'UNAVAILABLE' && (this.hasRestarted || streak.unansweredRuns.size > 1)
+  }
+
+  /** Whether the target went down under this run, and others are waiting for it to come back. */
+  holdsUpOthers(run: object) {
+    const [first, second] = this.#streak?.unansweredRuns ?? []
+    return first === run && second !== undefined
   }
 
   get isPaused() {
@@ -156,6 +179,6 @@ export class OutageDetector {
     if (!this.#streak) return true
     const { last, runs, lastRunAt } = this.#streak
     const patienceMs = MAX_WAIT_MS[last.sign](Math.max(0, runs.length - RUNS_TO_PAUSE + 1))
-    return now >= lastRunAt + Math.max(patienceMs, this.#isRestarting ? RESTART_MS : 0)
+    return now >= lastRunAt + Math.max(patienceMs, this.isRestarting ? RESTART_MS : 0)
   }
 }

@@ -13,6 +13,13 @@ const POLL_MS = 50
 /** An item that crashes its agent is in an outage every time, and must error in the end. */
 const MAX_REFUNDS = 2
 
+/** Time and chance, which a simulation replaces. */
+const REAL_CLOCK = {
+  now: () => performance.now(),
+  sleep: (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }),
+  random: Math.random,
+}
+
 export interface FailedAttempt {
   ticket: Ticket
   met: OutageDetector['status']
@@ -32,20 +39,23 @@ export class RetryPolicy {
   readonly #target: Target
   readonly #control: LaneControl
   readonly #allowed: number
+  readonly #clock: typeof REAL_CLOCK
   #refused = neverRefused()
   /** The failures that count against the item, and its refusals since it was found to be refused alone. */
   #failures = 0
   #refusalsAlone = 0
   #hasFailed = false
+  #wasUnanswered = false
   #isProbe = false
   #refunds = 0
   readonly #streaks = new Set<FailureStreak>()
   #isSuspect = false
 
-  constructor(target: Target, control: LaneControl, allowed: number) {
+  constructor(target: Target, control: LaneControl, allowed: number, clock = REAL_CLOCK) {
     this.#target = target
     this.#control = control
     this.#allowed = allowed
+    this.#clock = clock
   }
 
   /** Resolves when the next attempt may go, or with false if the call has failed for good. */
@@ -64,13 +74,14 @@ export class RetryPolicy {
 
   end(hasSucceeded: boolean) {
     this.#releaseSuspect()
-    if (hasSucceeded && this.#crashes > 0) this.#target.outage.hasRestarted = true
-    this.#target.refusals.end(this.#refused, hasSucceeded, performance.now())
+    const { outage } = this.#target
+    outage.hasRestarted ||= hasSucceeded && this.#wasUnanswered && outage.hasCrashed
+    this.#target.refusals.end(this.#refused, hasSucceeded, this.#clock.now())
     this.#refused = neverRefused()
   }
 
   get isOnlyOneRefused() {
-    return this.#target.refusals.isOnlyOne(this.#refused, performance.now())
+    return this.#target.refusals.isOnlyOne(this.#refused, this.#clock.now())
   }
 
   get isRefusedAlone() {
@@ -79,14 +90,14 @@ export class RetryPolicy {
 
   #backOff(retry: number, waitMs: number | null = null, mostMs = Infinity) {
     const pauseMs = Math.max(
-      Math.min(backoffMs(retry, Math.random()), mostMs),
+      Math.min(backoffMs(retry, this.#clock.random()), mostMs),
       Math.min(waitMs ?? 0, MAX_RETRY_AFTER_MS),
     )
-    return sleep(pauseMs, undefined, { signal: this.#control.windDown })
+    return this.#clock.sleep(pauseMs, this.#control.windDown)
   }
 
   async #until(isDone: () => boolean) {
-    while (!isDone()) await sleep(POLL_MS, undefined, { signal: this.#control.windDown })
+    while (!isDone()) await this.#clock.sleep(POLL_MS, this.#control.windDown)
   }
 
   #isLastWork() {
@@ -100,7 +111,7 @@ export class RetryPolicy {
 
   async #afterRefusal({ ticket, waitMs }: FailedAttempt) {
     const { refusals, throttle } = this.#target
-    const [refused, now] = [this.#refused, performance.now()]
+    const [refused, now] = [this.#refused, this.#clock.now()]
     refusals.add(refused, ticket.number, Boolean(waitMs), now)
     if (refused.isAlone) {
       const retriesLeft = Math.max(this.#allowed, 1) - this.#refusalsAlone++
@@ -129,14 +140,22 @@ export class RetryPolicy {
     const { ticket, met, failure, reply, waitMs } = attempt
     // A gateway answers 404 while what is behind it restarts. That gets no retry, unless it proves to be an outage.
     if (!(failure.retryable || reply?.status === 404) || this.#allowed === 0) return false
-    const [sign, now] = [classifyAttempt(attempt), performance.now()]
+    const [sign, now] = [classifyAttempt(attempt), this.#clock.now()]
     const streak = outage.failed(
-      { call: ticket.number, isFirst: !this.#hasFailed, isProbe: this.#isProbe, sign, message: failure.message },
+      {
+        call: ticket.number,
+        run: this,
+        isFirst: !this.#hasFailed,
+        isProbe: this.#isProbe,
+        sign,
+        message: failure.message,
+      },
       now,
     )
     if (streak) this.#streaks.add(streak)
     this.#hasFailed = true
-    const wasDown = this.#isProbe || (this.#isSuspect && met.isFailing && outage.hasRestarted)
+    this.#wasUnanswered ||= sign !== 'FAILED'
+    const wasDown = this.#isProbe || (this.#isSuspect && met.isFailing && (outage.hasRestarted || outage.isRestarting))
     const isFree =
       (wasDown && !outage.isOverdue(now)) || (sign === 'UNDELIVERED' && outage.holds(ticket.number, false, now))
     if (!isFree) this.#failures = failure.retryable ? this.#failures + 1 : Infinity
@@ -148,7 +167,8 @@ export class RetryPolicy {
     this.#isProbe = false
     if (!this.#mayGoOn(call)) await this.#control.lendSlot(this.#until(() => this.#mayGoOn(call)))
     if (outage.recoveries > met.recoveries && this.#refunds++ < MAX_REFUNDS) this.#failures = 0
-    if (!this.#isSuspect && this.#crashes > 1) {
+    const mayBeVictim = this.#failures > this.#allowed && sign === 'UNAVAILABLE' && outage.hasRestarted
+    if (!this.#isSuspect && (this.#crashes > 1 || mayBeVictim)) {
       this.#isSuspect = true
       this.#failures = Math.min(this.#failures, this.#allowed)
     }
@@ -161,8 +181,10 @@ export class RetryPolicy {
   /** A call waits in an outage, and whenever it is about to make its last attempt or has made it. */
   #mayGoOn(call: number) {
     const { outage } = this.#target
-    const now = performance.now()
-    if (!outage.holds(call, this.#failures >= this.#allowed, now)) return true
+    const now = this.#clock.now()
+    // As a probe it would crash the target again whenever that came back.
+    if (this.#isSuspect && outage.holdsUpOthers(this) && !outage.isOverdue(now)) return false
+    if (!outage.holds(call, this.#isSuspect || this.#failures >= this.#allowed, now)) return true
     // A new item is the better probe, since this one may be at fault.
     if (this.#control.hasMoreWork()) return false
     if (outage.isOverdue(now)) return outage.newCalls === 0
