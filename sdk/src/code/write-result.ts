@@ -48,6 +48,8 @@ interface Reading {
 }
 
 const MIXED_STREAM = 'The result is a stream that is neither all text nor all objects. Read it, and return the reply.'
+const HIDES_ERRORS =
+  "The result is the AI SDK's .textStream, which ends in the same way when the model fails. Return what streamText gives, or await the object of streamObject."
 const KEPT_HEADERS = ['content-type', 'retry-after', 'retry-after-ms', 'x-vercel-ai-data-stream']
 
 /** Objects become lines of JSON. `end` matches the close of a stream that may stay open after it. */
@@ -99,6 +101,10 @@ async function* readAiSdkParts({ fullStream }: AiSdkStreamResult) {
   }
 }
 
+/** The AI SDK gives each of its streams an iterator of its own, in place of the class's. */
+const isAiSdkStream = (value: object) =>
+  Object.prototype.toString.call(value) === '[object ReadableStream]' && Object.hasOwn(value, Symbol.asyncIterator)
+
 async function write(value: unknown, reading: Reading): Promise<Returned> {
   if (isResponse(value)) return writeResponse(value, reading)
   const stream = isAiSdkStreamResult(value) ? readAiSdkParts(value) : types.isUint8Array(value) ? [value] : undefined
@@ -106,6 +112,7 @@ async function write(value: unknown, reading: Reading): Promise<Returned> {
   if (!source) return { json: stringify(value) }
   const { chunks, hasObjects } = await readStream(source, reading)
   if (hasObjects) return { reply: { status: 200, headers: { 'content-type': 'application/x-ndjson' }, chunks } }
+  if (isAiSdkStream(source)) throw new BadResult(HIDES_ERRORS)
   return { json: stringify(chunks.map(({ text }) => text).join('')) }
 }
 
