@@ -2,7 +2,7 @@
 import path from 'node:path'
 import { badInput } from '@broks-forge/sdk/errors'
 import { truncate } from '@broks-forge/sdk/format'
-import { slugify } from '@broks-forge/sdk/text'
+import { slugify, toStorableText } from '@broks-forge/sdk/text'
 import { MAX_CHECK_KEYS } from '../../metrics/check-limits.ts'
 import { convertAgents, createUrlAgent, withScorerValues, type Agent } from './agents/agents.ts'
 import { ModelProviders } from './agents/models.ts'
@@ -20,7 +20,7 @@ import { parseReference, Source } from './config/source.ts'
 import { renderTemplate } from './config/template.ts'
 import { readCases, type Case } from './config/tests.ts'
 import { findConversations, joinTurns, toTurnChecks } from './conversations.ts'
-import { escapeVariables } from './escapes.ts'
+import { escapeVariables, mapStrings } from './escapes.ts'
 import { findSimulatedUser, pairWithPrompts, reportProviderTies } from './pairing.ts'
 import { convertPrompts, type Row, type Wording } from './prompts.ts'
 import { Report } from './report.ts'
@@ -66,6 +66,17 @@ function choosePrompts(config: Config, cases: Case[], reading: Reading, blockers
     report.leaveOver(place, 'There is no prompt, and no variable that is plainly the input.', blockers)
   const raw = /^\w+$/.test(name ?? 'prompt') ? `{{${name ?? 'prompt'}}}` : `{{ ${name} }}`
   return [{ place, raw, aliases: [], name: undefined, config: {} }]
+}
+
+/** Forge would store a mark in place of such a character, and then send or expect another text than promptfoo does. */
+function reportUnstorable(cases: Case[], prompts: Prompt[], report: Report) {
+  for (const { place, vars, assert, options, prompt, blockers } of cases) {
+    const templates = (prompt ? [prompt] : prompts).map(({ raw }) => raw)
+    mapStrings([vars, assert.map(([written]) => written), options.prefix, options.suffix, templates], (text) => {
+      if (toStorableText(text) !== text)
+        report.leaveOver(place, 'It or its prompt has a NUL or a lone surrogate, which Forge cannot store.', blockers)
+    })
+  }
 }
 
 /** They must agree, since one set of checks grades every agent. */
@@ -146,6 +157,7 @@ export function convertConfig(file: string, folder: string, url: string | undefi
   const { cases, prompts } = pairWithPrompts(written, allPrompts)
   const transform = isReplaced ? undefined : findSharedTransform(providers, reading, blockers)
   for (const test of cases) test.blockers.push(...blockers)
+  reportUnstorable(cases, prompts, report)
 
   const tools = {
     columns: new Columns(cases),

@@ -82,9 +82,12 @@ export function createRedactor(headers: Iterable<readonly [name: string, value: 
 /** Text from the far side, made safe to store. */
 export const redactText = (redact: Redact, text: string) => toStorableText(redact(text))
 
-export function redactJson(redact: Redact, value: Json): Json {
-  if (typeof value === 'string') return redactText(redact, value)
-  if (Array.isArray(value)) return value.map((entry) => redactJson(redact, entry))
+/** With `isStored` off, what PostgreSQL cannot hold stays as it is. */
+export function redactJson(redact: Redact, value: Json, isStored = true): Json {
+  if (typeof value === 'string') return isStored ? redactText(redact, value) : redact(value)
+  if (Array.isArray(value)) return value.map((entry) => redactJson(redact, entry, isStored))
   if (!isJsonObject(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [redact(key), redactJson(redact, entry)]))
+  return Object.fromEntries(
+    Object.entries(value).map(([key, entry]) => [redact(key), redactJson(redact, entry, isStored)]),
+  )
 }

@@ -19,7 +19,7 @@ export function createCodeCaller(activeJob: ActiveJob, control: LaneControl, onC
     const amounts = { latencyMs, costUsd, finishReason, inputTokens, outputTokens }
     gathering?.delete(sample.transcript)
     onCall()
-    const body = stringifyJson(redactJson(credentials.redact, Object.assign(toScorerRequest(sample), amounts)))
+    const body = stringifyJson(redactJson(credentials.redact, Object.assign(toScorerRequest(sample), amounts), false))
     const streamed = hasBase64Slots(body) ? await files.open(body, control.windDown) : undefined
     try {
       return await relay.score(scorers, { body, streamed, timeoutMs: job.timeoutMs, signal: control.halt })
