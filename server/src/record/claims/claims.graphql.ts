@@ -33,7 +33,10 @@ const ClaimType = builder.objectRef<Claim>('Claim').implement({
   fields: (t) => ({
     id: t.id({ resolve: ({ artifact }) => `claim:${artifactId(artifact)}` }),
     statement: t.exposeString('statement'),
-    standing: t.expose('standing', { type: StandingEnum }),
+    standing: t.expose('standing', {
+      type: StandingEnum,
+      description: 'Of the version. The statement is what was measured, and is true either way.',
+    }),
     state: t.field({ type: StateEnum, resolve: ({ assessment }) => assessment.state }),
     basis: t.expose('basis', { type: BasisEnum }),
     confidence: t.expose('confidence', { type: ConfidenceEnum, nullable: true }),

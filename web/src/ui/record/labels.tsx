@@ -21,9 +21,10 @@ export const STANCE_LABELS: Record<Schema<'Stance'>, StatusDisplay> = {
   INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
 }
 
+/** A claim states what was measured, and is true whatever its standing, which is that of its version. */
 export const STANDING_LABELS: Record<Schema<'Standing'>, StatusDisplay> = {
-  SUPPORTED: { tone: 'good', word: 'Supported' },
-  CONTRADICTED: { tone: 'bad', word: 'Contradicted' },
+  SUPPORTED: { tone: 'good', word: 'Version passes' },
+  CONTRADICTED: { tone: 'bad', word: 'Version fails' },
   INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
   UNMEASURED: { tone: 'unknown', word: 'Unmeasured' },
 }
