@@ -56,6 +56,7 @@ test.each([
   ['tool calls as the answer', '+??++++', { output: '', toolCalls: '[{"name":"a"}]' }],
   ['a cut answer', '+???!++', { finishReason: 'length' }],
   ['a timeout', '+???x--', errored('TIMEOUT')],
+  ["a function's own error", '+????-x', errored('CODE_ERROR')],
   ['a blocked call', '+---x--', errored('BLOCKED')],
   ['an unreadable reply', '+???+x-', errored('UNREADABLE_REPLY')],
   ['a wrong answer', '+???++x', { outcome: 'FAILED', ...result(false) }],

@@ -60,6 +60,9 @@ export function assessFailedCall(
   }
   const last = staged.toSorted((a, b) => computeEndMs(a) - computeEndMs(b)).at(-1)
   if (!isTimeout && last && last.error !== null) return {}
+  const error = truncate(run.error ?? 'The call failed.', 500)
+  if (run.errorClass === 'CODE_ERROR')
+    return { OUTPUT: createAssessment('ERROR', 'The code failed', `The agent's code gave no answer. ${error}`) }
   const unknown = isTimeout
     ? 'Cannot tell which stage was running when the call timed out: a span is sent only once it ends.'
     : 'Cannot tell which stage made the call fail: no span shows it.'
@@ -71,7 +74,6 @@ export function assessFailedCall(
         `${unknown} The model had asked for a tool, and no span of that has come.`,
       ),
     }
-  const error = truncate(run.error ?? 'The call failed.', 500)
   if (staged.some(({ kind }) => kind === 'MODEL'))
     return { MODEL: createAssessment('WARN', 'The call failed', `${unknown} ${error}`) }
   return isTimeout ? { MODEL: createAssessment('ERROR', 'The whole call', `${unknown} ${error}`) } : null
