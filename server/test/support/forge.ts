@@ -84,18 +84,21 @@ export function apiClient(url, token, extraHeaders = {}) {
 
 /** A client that works in one project. `start` takes a short form of `EvaluateInput`. */
 export function inProject(api, project) {
-  async function start({
-    url,
-    agent = {},
-    name = 'bot',
-    items = echoItems(5),
-    dataset,
-    datasetName = 'cases',
-    template,
-    metrics,
-    passThreshold,
-    ...options
-  }) {
+  async function start(
+    {
+      url,
+      agent = {},
+      name = 'bot',
+      items = echoItems(5),
+      dataset,
+      datasetName = 'cases',
+      template,
+      metrics,
+      passThreshold,
+      ...options
+    },
+    fields = JOB,
+  ) {
     const input = {
       project,
       agent: { name, version: { url, ...agent } },
@@ -106,9 +109,9 @@ export function inProject(api, project) {
       spanWaitMs: 0,
       ...options,
     }
-    return api.run(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { ${JOB} } }`, { input })
+    return api.run(`mutation ($input: EvaluateInput!) { evaluate(input: $input) { ${fields} } }`, { input })
   }
-  return { ...api, project, start, evaluate: async (settings) => api.ended((await start(settings)).id) }
+  return { ...api, project, start, evaluate: async (settings) => api.ended((await start(settings, 'id')).id) }
 }
 
 export const invite = (api, organizationId, email, role = 'MEMBER') =>
