@@ -2,7 +2,7 @@
 
 /**
  * An agent's request is `{ input, context }`, and its function is called with those two. `context` has `columns`,
- * `messages`, `session`, `model` and `parameters`. A scorer's request is its one argument.
+ * `messages`, `session`, `model`, `parameters` and `traceparent`. A scorer's request is its one argument.
  */
 export type CodeRole = 'agent' | 'scorer'
 

@@ -7,12 +7,14 @@ export interface Message {
 }
 
 export interface AgentContext<Columns = Record<string, unknown>> {
-  /** The item's other columns. The expected value is never among them. */
+  /** The item's other columns. The expected value is never among them, nor what a metric holds the answer against. */
   columns: Columns
   /** The conversation so far, with the input last. */
   messages: Message[]
   /** The same for each turn of one conversation. */
   session: string
+  /** The run's W3C trace context. Spans under it are shown with the run. */
+  traceparent: string
   model: string | null
   parameters: Record<string, unknown>
   /** Aborted at the timeout, and when the job stops. */

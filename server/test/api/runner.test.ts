@@ -70,12 +70,56 @@ test('a function gets the input and its context, and nothing that holds an answe
       session: expect.any(String),
       model: 'large',
       parameters: {},
+      traceparent: expect.stringMatching(`^00-${(await runs(job.id))[0].id.replace(/run:|-/g, '')}-[0-9a-f]{16}-01$`),
     },
   })
   expect(second.context.messages.map(({ content }) => content)).toEqual(['hi', 're hi', 'again'])
   expect(second.context.session).toBe(first.context.session)
   expect(first.context.session).not.toBe(single.context.session)
   expect((await runs(job.id))[0]).toMatchObject({ output: 're one', latencyMs: 7, toolCalls: [{ name: 'look' }] })
+})
+
+test('a function does not get the columns that its answer is held against, and a scorer gets it as it was said', async () => {
+  const { evaluate } = await runner()
+  const keys = { tools: ['hidden'], relevant: ['hidden'], city: 'hidden', facts: { answer: 'hidden' } }
+  const open = { topic: 'billing', name: 'Ada' }
+  const items = [{ input: 'one', ...keys, ...open, word: 'hidden', checks: [{ type: 'CONTAINS', value: '{{word}}' }] }]
+  const metrics = [
+    { type: 'TOOL_CALL_MATCH', column: 'tools' },
+    { type: 'RETRIEVAL', column: 'relevant' },
+    { type: 'EXACT_MATCH', value: '{{City}}', when: { topic: ['billing'] } },
+    { type: 'CONTAINS', value: '{{name}}: {{facts.answer}}' },
+    scorer('Own'),
+  ]
+  const [said, seen] = ['nul\0 half\ud83d', {}]
+  await evaluate({ dataset: withRoles(items), template: '{{name}} asks {{input}}', metrics }, (request, label) => {
+    seen[label ?? 'agent'] = request
+    return returning(label ? true : said)
+  })
+  expect(seen.agent.context.columns).toEqual(open)
+  expect(seen.Own).toMatchObject({ output: said, columns: { ...keys, ...open } })
+})
+
+test("a function's spans join its run, and are graded if the job waits for them", async () => {
+  const { evaluate, fetch } = await runner()
+  const metrics = [{ type: 'TOOL_CALL_MATCH', tools: ['find_order'] }]
+  const job = await evaluate({ items: echoItems(1), metrics, spanWaitMs: 500 }, async ({ context }) => {
+    const [, traceId, parentSpanId] = context.traceparent.split('-')
+    const attributes = Object.entries({ 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': 'find_order' })
+    const span = {
+      traceId,
+      parentSpanId,
+      spanId: 'a'.repeat(16),
+      name: 'tool',
+      startTimeUnixNano: '1',
+      endTimeUnixNano: '2',
+      attributes: attributes.map(([key, stringValue]) => ({ key, value: { stringValue } })),
+    }
+    const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] })
+    await fetch('/v1/traces', { method: 'POST', headers: { 'content-type': 'application/json' }, body })
+    return returning('Found it.')
+  })
+  expect(job.summary.passed).toBe(1)
 })
 
 test('what code gives back, or throws, decides its run', async () => {

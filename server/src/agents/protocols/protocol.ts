@@ -25,7 +25,7 @@ export interface Session {
 export interface AgentRequest {
   /** The item's values. `input` is the rendered prompt if there is one. */
   lookUp: Lookup
-  /** The item's ordinary columns: not its expected value, turns, goal or checks. */
+  /** The item's ordinary columns: not its expected value, turns, goal or checks, nor what a metric holds its answer against. */
   columns(): JsonObject
   /** The conversation so far, which ends with the input. Its files are references, which each protocol writes its own way. */
   messages(): JsonObject[]

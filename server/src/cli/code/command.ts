@@ -94,9 +94,13 @@ export async function openCommand({ role, concurrency, ...given }: CommandOption
     }
   }
 
-  async function run(stdin: string, contextFile: string, timeoutMs: number, signal: AbortSignal): Promise<CodeResult> {
+  async function run(
+    stdin: string,
+    env: Record<string, string>,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ): Promise<CodeResult> {
     const startedAt = performance.now()
-    const env = { FORGE_CONTEXT_FILE: contextFile }
     const started = startProcess(command, { folder, stdio: ['pipe', 'pipe', 'pipe'], env })
     const chunks: Buffer[] = []
     let size = 0
@@ -138,8 +142,14 @@ export async function openCommand({ role, concurrency, ...given }: CommandOption
         const stdin = role === 'agent' ? jsonToText(getMember(parsed, 'input') ?? null) : request
         // A file, because an environment variable holds only 128 KB.
         contextFile = createTemporaryPath('.json')
-        fs.writeFileSync(contextFile, stringifyJson(getMember(parsed, 'context') ?? {}))
-        const result = await run(stdin, contextFile, timeoutMs, signal)
+        const context = getMember(parsed, 'context') ?? {}
+        fs.writeFileSync(contextFile, stringifyJson(context))
+        const traceparent = getMember(context, 'traceparent')
+        const env = {
+          FORGE_CONTEXT_FILE: contextFile,
+          ...(typeof traceparent === 'string' && { TRACEPARENT: traceparent }),
+        }
+        const result = await run(stdin, env, timeoutMs, signal)
         await requireSameCode()
         if ('error' in result) requireRunnable()
         signal.throwIfAborted()

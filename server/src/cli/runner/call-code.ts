@@ -37,10 +37,14 @@ function toOutcome(result: CodeResult, timeoutMs: number): RunnerOutcome {
   return { errorClass: status >= 500 ? 'SERVER_ERROR' : 'CODE_ERROR', message, retryable: status >= 500 }
 }
 
+/** A request ends with its context. It is not parsed, as it may hold large files and exact numbers. */
+const addTraceparent = (request: string, traceparent: string | undefined) =>
+  traceparent ? `${request.slice(0, -'}}'.length)},"traceparent":${JSON.stringify(traceparent)}}}` : request
+
 export const createCodeAnswerer =
   (code: LocalCode): Answerer =>
-  async ({ body, timeoutMs }, signal) => {
-    const result = await code.call(body, { timeoutMs, signal })
+  async ({ body, timeoutMs, traceparent }, signal) => {
+    const result = await code.call(addTraceparent(body, traceparent), { timeoutMs, signal })
     return Object.assign(toOutcome(result, timeoutMs), { heldMs: result.heldMs, repeats: result.repeats })
   }
 

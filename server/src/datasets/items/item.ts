@@ -99,10 +99,11 @@ export const parseItemExpected = ({ expected, expectedIsJson }: Item) =>
 
 export const parseItemColumns = ({ columns }: Item) => (columns === null ? {} : (parseJson(columns) as JsonObject))
 
-/** Without those that hold turns, a goal or checks, or that look as if they did. */
-export function parsePlainColumns({ roles = {}, unusedRoles = [] }: DatasetContent, item: Item) {
+/** Without the `hidden`, and those that hold turns, a goal or checks, or that look as if they did. */
+export function parsePlainColumns({ roles = {}, unusedRoles = [] }: DatasetContent, item: Item, hidden: string[]) {
   const columns = parseItemColumns(item)
-  for (const name of [...Object.values(roles), ...unusedRoles.map(({ column }) => column)]) delete columns[name]
+  for (const name of [...hidden, ...Object.values(roles), ...unusedRoles.map(({ column }) => column)])
+    delete columns[name]
   return columns
 }
 

@@ -3,14 +3,9 @@ import { stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { Version } from '../../../generated/prisma/client.ts'
 import { createProtocol } from '../../agents/protocols/protocols.ts'
 import { createRequestBuilder } from '../../agents/turn-request.ts'
-import {
-  createItemLookups,
-  datasetContent,
-  findVariableSource,
-  parsePlainColumns,
-  type Item,
-} from '../../datasets/items/item.ts'
+import { createItemLookups, datasetContent, findVariableSource, type Item } from '../../datasets/items/item.ts'
 import { readScenario } from '../../datasets/items/scenario.ts'
+import { createOpenColumnReader } from '../../metrics/open-columns.ts'
 import { fingerprint } from '../../platform/fingerprint.ts'
 import { getPromptTemplate } from '../../prompts/prompts.ts'
 import type { Pins } from '../jobs/pins.ts'
@@ -47,7 +42,7 @@ export const areRequestsInPlace = (before: Setup, after: Setup) =>
 
 /** Its function gives the same text for two items only if one agent would be sent the same for both. */
 export function createRequestKey(setup: Setup) {
-  const { agent, promptVariables = [] } = setup.pins
+  const { agent, profile, promptVariables = [] } = setup.pins
   const [content, template, user] = [datasetContent(setup.dataset), getTemplate(setup), fingerprintUser(setup)]
   const lookups = createItemLookups(content, { withExpected: false })
   const buildRequest = createRequestBuilder(template, content)
@@ -74,9 +69,10 @@ export function createRequestKey(setup: Setup) {
     ]
   }
 
+  // Code is handed its columns whether or not it reads them.
+  const readColumns = agent.codeHash ? createOpenColumnReader(profile, content, promptVariables) : null
   const listColumns = (item: Item) =>
-    Object.entries(parsePlainColumns(content, item)).sort(([a], [b]) => (a < b ? -1 : 1))
+    readColumns && Object.entries(readColumns(item)).sort(([a], [b]) => (a < b ? -1 : 1))
 
-  // Code is handed every column.
-  return (item: Item) => stringifyJson([describeRequest(item), agent.codeHash ? listColumns(item) : null])
+  return (item: Item) => stringifyJson([describeRequest(item), listColumns(item)])
 }

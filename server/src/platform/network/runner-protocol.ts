@@ -15,6 +15,8 @@ export interface RunnerCall extends CallId {
   scorers?: string[] | undefined
   body: string
   timeoutMs: number
+  /** For an agent that is code. Each attempt has its own, whereas the body stays. */
+  traceparent?: string | undefined
   /** For an agent with a URL. The runner holds it against its own file. */
   http?: ({ url: string } & Pick<Partial<OutboundRequest>, 'headers' | 'cutsBase64' | 'keepsLastEvent'>) | undefined
 }

@@ -82,7 +82,7 @@ export class Relay {
   async send(request: OutboundRequest) {
     const { url, headers, cutsBase64, keepsLastEvent, memory } = request
     const http = url.href === CODE_URL ? undefined : { url: url.href, headers, cutsBase64, keepsLastEvent }
-    const outcome = await this.#call({ http }, request)
+    const outcome = await this.#call(http ? { http } : { traceparent: headers.traceparent }, request)
     if (Array.isArray(outcome)) throw new BadReply('The runner gave scores in place of an answer.')
     if ('errorClass' in outcome)
       throw new CallFailed({ ...outcome, message: truncate(outcome.message, MAX_ERROR_LENGTH) })
@@ -101,7 +101,10 @@ export class Relay {
     return 'errorClass' in outcome ? scorers.map(() => ({ error: outcome.message })) : []
   }
 
-  async #call(target: Pick<RunnerCall, 'scorers' | 'http'>, { body = '', streamed, timeoutMs, signal }: RelayRequest) {
+  async #call(
+    target: Pick<RunnerCall, 'scorers' | 'http' | 'traceparent'>,
+    { body = '', streamed, timeoutMs, signal }: RelayRequest,
+  ) {
     const call = Object.assign(target, { timeoutMs, body: streamed ? await text(streamed.read()) : body })
     const outcome = await this.#ask(call, signal)
     if (!outcome) throw new RunAbandoned()

@@ -6,11 +6,13 @@ import { createProtocol, readFailedReplyUsage } from '../../../agents/protocols/
 import type { Usage } from '../../../agents/replies/usage.ts'
 import type { Turn } from '../../../agents/transcript.ts'
 import type { TurnRequest } from '../../../agents/turn-request.ts'
-import { parsePlainColumns, type DatasetContent } from '../../../datasets/items/item.ts'
+import type { DatasetContent } from '../../../datasets/items/item.ts'
+import { createOpenColumnReader } from '../../../metrics/open-columns.ts'
 import type { Reply } from '../../../platform/network/outbound.ts'
 import { CallFailed } from '../../../platform/network/send.ts'
 import { computeTablePrice } from '../../../providers/prices.ts'
 import { createParentId } from '../../../traces/call-spans.ts'
+import { parsePins } from '../../jobs/pins.ts'
 import type { AttemptCause } from '../../runs/failed-attempts.ts'
 import { roundMs } from '../../runs/stored-transcript.ts'
 import { RestartConversation, type ConversationRetries } from '../calls/call-with-retries.ts'
@@ -42,9 +44,10 @@ export const isInterruption = (error: Error) =>
 
 export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) {
   const { job, credentials } = activeJob
-  const { agent } = credentials.getSettings(job)
+  const { agent, profile } = credentials.getSettings(job)
   const protocol = createProtocol(agent)
   const extract = createExtractor(agent)
+  const readColumns = agent.codeHash ? createOpenColumnReader(profile, dataset, parsePins(job).promptVariables) : null
 
   const paidReplies = new WeakSet<Reply>()
 
@@ -74,7 +77,7 @@ export function createTurnCaller(activeJob: ActiveJob, dataset: DatasetContent) 
     const answer = await protocol
       .ask({
         lookUp,
-        columns: () => parsePlainColumns(dataset, work.item),
+        columns: () => readColumns?.(work.item) ?? {},
         messages,
         newMessages,
         newInput,

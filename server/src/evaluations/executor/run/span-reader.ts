@@ -15,8 +15,8 @@ export function createSpanReader(services: Services, activeJob: ActiveJob) {
   const { job, credentials } = activeJob
   const waiter = new SpanWaiter(services, activeJob)
   const { provider, codeHash } = parsePins(job).agent
-  // A bare model sends no spans, and code is given no trace to put them in.
-  const isUntraceable = Boolean(provider ?? codeHash)
+  // A bare model sends no spans. Code can return what they would show, so it is waited for only on request.
+  const isUntraceable = Boolean(provider ?? (codeHash && !job.spanWaitMs))
 
   async function readSpans(task: RunInProgress, run: FinishedRun, given: Transcript, needs: Observable[]) {
     const { work, control, sequence, trial } = task
