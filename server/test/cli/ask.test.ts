@@ -5,8 +5,8 @@ import { workspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
 test('eval names the top cause, and ask explains it', async () => {
-  const { forge, describe, serve, folder } = workspace()
-  await serve()
+  const { forge, describe, host, folder } = workspace()
+  await host()
   const { url } = await mockAgent(({ input }) => ({ output: `It is ${input}.` }))
   const failed = await forge(['eval', describe({ url }), '--markdown', 'summary.md'])
   const cause = '5 of 5 runs: the answer is there, with extra words around it.'

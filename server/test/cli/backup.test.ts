@@ -15,7 +15,7 @@ import { applyMigrations, listMigrations, lockLedger, readMigrationSql } from '.
 import { packageFile } from '../../src/platform/package-root.ts'
 import { openProviderSecrets } from '../../src/providers/secrets.ts'
 import { loadVersionSecrets } from '../../src/versions/secrets.ts'
-import { workspace } from '../support/cli.ts'
+import { usedWorkspace, workspace } from '../support/cli.ts'
 import { browserOf } from '../support/cookie-client.ts'
 import { apiClient, expectConsistent, tokenIn, useForge } from '../support/forge.ts'
 import { createInstall, scratchFolder, sql } from '../support/infrastructure.ts'
@@ -124,7 +124,7 @@ const SECRETS = [HEADER, `Bearer ${PROVIDER_KEY}`]
 
 test('an install moves between data folders and an own database with every row, secret, key and password', async () => {
   const { described, secretsSent } = await guardedMocks()
-  const [first, second, third] = [workspace(), workspace(), workspace()]
+  const [first, second, third] = [usedWorkspace(), workspace(), usedWorkspace()]
   const [firstUrl, thirdUrl] = await Promise.all([clusterOf(first), clusterOf(third)])
   const server = await first.serve()
   const items = AWKWARD.map((input) => ({ input }))

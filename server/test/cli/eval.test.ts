@@ -61,8 +61,8 @@ test("each mistake on the way to a first result with one's own agent says what t
 })
 
 test('eval waits for a server that is away, and a lost reply starts no second job', async () => {
-  const { forge, describe, serve, write } = workspace()
-  const [server, agent] = [await serve(), await mockAgent()]
+  const { forge, describe, host, write } = workspace()
+  const [server, agent] = [await host(), await mockAgent()]
   const file = describe({ url: agent.url })
   const { id } = (await forge(['eval', '--json'])).json()
   const [key, baseline] = await Promise.all([
@@ -90,8 +90,8 @@ test('eval waits for a server that is away, and a lost reply starts no second jo
 })
 
 test('the exit code is the verdict', async () => {
-  const { forge, describe, serve } = workspace()
-  await serve()
+  const { forge, describe, host } = workspace()
+  await host()
   const { url } = await mockAgent(({ input }) => ({ output: input === 'item-0' ? '\x1b[2Jwrong' : input }))
   const passed = await forge(['eval', describe({ url, gate: { minPassRate: 0.8 } }), '--json'])
   expect(passed.code).toBe(0)
@@ -119,8 +119,8 @@ test('the exit code is the verdict', async () => {
 })
 
 test('a version follows the git commit, and waits for its promotion', async () => {
-  const { forge, describe, folder, serve, query, write } = workspace({ TOKEN: 'from-the-environment' })
-  await serve()
+  const { forge, describe, folder, host, query, write } = workspace({ TOKEN: 'from-the-environment' })
+  await host()
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], {
       cwd: folder,
@@ -172,8 +172,8 @@ test.each(['SIGINT', 'SIGTERM'])('%s cancels the job, and resume finishes it', a
 })
 
 test('a key works against a server named in the environment', async () => {
-  const { forge, describe, serve } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })
-  const server = await serve()
+  const { forge, describe, host } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })
+  const server = await host()
   const file = describe({ url: (await mockAgent()).url })
   expect(await forge(['key', 'create', '--project', 'support'])).toMatchObject({ code: 2, stdout: '' })
   await forge(['eval', file])
@@ -229,8 +229,8 @@ test('a file with a judge is evaluated, its errors retried, and its outputs scor
   const agent = await mockAgent((body, { response, call }) =>
     call === 1 ? response.writeHead(500).end() : { answer: body.question },
   )
-  const { forge, write, serve } = workspace({ KEY: 'judge-key-from-env' })
-  await serve()
+  const { forge, write, host } = workspace({ KEY: 'judge-key-from-env' })
+  await host()
   write('cases.csv', 'question,answer\nrefund 1,1\nrefund 2,3\n')
   const file = (metrics) => `project: support
 agent: { name: refund-bot, url: "${agent.url}", body: { question: "{{input}}" }, output: $.answer }
@@ -272,8 +272,8 @@ test('rescore uses the corrected expected values of its file', async () => {
 })
 
 test("a forge.yaml's own items are run and re-scored, and a fault in one has its line", async () => {
-  const { forge, write, serve } = workspace()
-  await serve()
+  const { forge, write, host } = workspace()
+  await host()
   const { url } = await mockAgent(({ input }) => ({ output: input }))
   const withItems = (items) =>
     write('forge.yaml', `project: p\nagent: { name: a, url: "${url}" }\ndataset:\n  name: d\n  items:\n${items}`)

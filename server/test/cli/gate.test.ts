@@ -26,8 +26,8 @@ function shell(script, cwd, env) {
 }
 
 test('the flags and the exit codes of eval and compare', async () => {
-  const { forge, describe, serve, folder } = workspace()
-  await serve()
+  const { forge, describe, host, folder } = workspace()
+  await host()
   const agent = await mockAgent()
   describe({ url: agent.url, items, concurrency: 2, slices: ['expected'], gate: { baseline: 'active' } })
   const run = (answer, ...flags) => ((agent.answer = answer), forge(['eval', ...flags]))
@@ -124,8 +124,8 @@ test("the docs' workflow reads a private copy of Forge with a token, and leaves 
 
 test("the docs' recipe needs only curl and jq", async () => {
   const recipe = /```sh\n(#!\/bin\/sh\n[^]*?)```/.exec(docs)[1]
-  const { forge, describe, serve, write, folder } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })
-  const [server, agent] = [await serve(), await mockAgent()]
+  const { forge, describe, host, write, folder } = workspace({ FORGE_ALLOW_TARGETS: '127.0.0.0/8' })
+  const [server, agent] = [await host(), await mockAgent()]
   await forge(['eval', describe({ url: agent.url })])
   const key = (await forge(['key', 'create', '--project', 'support'])).stdout.trim()
   write('cases.csv', `input,expected\n${items.map(({ input }) => `${input},${input}\n`).join('')}`)

@@ -5,7 +5,7 @@ import { openCode } from '../../src/cli/code/open-code.ts'
 import { convertConfig } from '../../src/cli/promptfoo/convert.ts'
 import { formatSuite } from '../../src/cli/promptfoo/files.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { usedWorkspace, workspace } from '../support/cli.ts'
+import { workspace } from '../support/cli.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
 const fixture = (...names) => packageFile('server', 'test', 'fixtures', 'promptfoo', ...names)
@@ -78,8 +78,8 @@ function importFixture(space, name) {
 
 test('each test gets the verdict that promptfoo gave it, and one with something left over is unscored', async () => {
   const { url } = await mockAgent(answer)
-  const space = usedWorkspace({ MOCK_URL: url, OPENAI_API_KEY: 'key-0123456789', TOKEN: 't-0123456789' })
-  await space.serve()
+  const space = workspace({ MOCK_URL: url, OPENAI_API_KEY: 'key-0123456789', TOKEN: 't-0123456789' })
+  await space.host()
   const names = Object.keys(VERDICTS)
   const suites = await Promise.all(names.map((name) => evaluate(space, importFixture(space, name))))
 

@@ -10,8 +10,8 @@ const prompts = ['A', 'B'].map((name) => ({ name, template: `${name} {{input}}` 
 const listEntries = (result, pick) => result.json().leaderboard.entries.map(pick)
 
 test('a matrix ranks every combination within one concurrency, and its winner is promoted', async () => {
-  const { forge, describe, serve, folder } = workspace()
-  await serve()
+  const { forge, describe, host, folder } = workspace()
+  await host()
   const agent = await mockAgent(({ input, model }) => ({
     output: model === 'large' && input.startsWith('B ') ? input.slice(2) : 'no',
   }))
@@ -40,8 +40,8 @@ test('a matrix ranks every combination within one concurrency, and its winner is
 })
 
 test('models come from several providers, and a tie names no winner', async () => {
-  const { forge, write, serve } = workspace()
-  await serve()
+  const { forge, write, host } = workspace()
+  await host()
   const [near, far] = [await mockProvider(), await mockProvider()]
   write(
     'forge.yaml',
@@ -66,8 +66,8 @@ matrix:
 })
 
 test('a mistake in any combination is refused before the first call', async () => {
-  const { forge, describe, serve, query } = workspace()
-  await serve()
+  const { forge, describe, host, query } = workspace()
+  await host()
   const { url, requests } = await mockAgent()
   const listed = (...agents) => ({ agents: agents.map((more) => ({ name: 'a', url, body, ...more })) })
   const cases = [
@@ -95,8 +95,8 @@ test('a mistake in any combination is refused before the first call', async () =
 })
 
 test('one budget and one Ctrl-C stop the whole matrix, and one command resumes it', async () => {
-  const { forge, describe, serve } = workspace()
-  await serve()
+  const { forge, describe, host } = workspace()
+  await host()
   const held = barrier()
   const agent = await mockAgent(async ({ input }) => (await held.opened, { output: input, usage: { cost: 1 } }))
   describe({ url: agent.url, agent: { body }, concurrency: 1, maxCostUsd: 7, matrix: { models: ['s', 'm', 'l'] } })
@@ -124,8 +124,8 @@ test('one budget and one Ctrl-C stop the whole matrix, and one command resumes i
 })
 
 test('agents may be code, a local URL and a service at once, and are resumed from their file', async () => {
-  const { forge, write, serve } = workspace()
-  await serve()
+  const { forge, write, host } = workspace()
+  await host()
   const held = barrier()
   const { url, requests } = await mockAgent(async ({ input }) => (await held.opened, { output: input }))
   write('agent.mjs', `export default (input, { model }) => (model === 'large' ? input : 'no')`)

@@ -7,8 +7,10 @@ import path from 'node:path'
 import { expect, inject, onTestFinished } from 'vitest'
 import { readOrCreateSecrets, writeSecrets } from '../../src/app/embedded/data-folder.ts'
 import { stopCluster } from '../../src/app/embedded/postgres.ts'
+import { registerLocalServer } from '../../src/app/local-servers.ts'
+import { readConfig } from '../../src/platform/config.ts'
 import { packageFile } from '../../src/platform/package-root.ts'
-import { freePort, scratchFolder } from './infrastructure.ts'
+import { createInstall, freePort, scratchFolder } from './infrastructure.ts'
 import { echoItems, jsonl } from './mock-agent.ts'
 
 /** How many of these a command prints depends on the machine's speed, so only its live `output` has them. */
@@ -27,11 +29,12 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FORGE_'))
   const env = { ...Object.fromEntries(inherited), FORGE_DATA_DIR: dataDir, ...settings }
   const children = []
+  let hosted
 
   onTestFinished(async () => {
     const living = children.filter((child) => child.exitCode === null && child.signalCode === null)
     await Promise.all(living.map((child) => (child.kill('SIGKILL'), once(child, 'exit'))))
-    await stopCluster(dataDir)
+    await Promise.all([stopCluster(dataDir), hosted?.close()])
   })
 
   function node(args, extraEnv = {}) {
@@ -83,6 +86,19 @@ export function workspace(settings = {}, program = packageFile('server', 'dist',
       port ??= await freePort()
       const running = await startAndAwait(['serve', '--port', String(port), ...args], extraEnv)
       return { ...running, port, url: `http://127.0.0.1:${port}` }
+    },
+    /** As `serve`, for a test that is about the commands. A server in this process is warm, and needs no cluster. */
+    async host() {
+      // The browser's tests never load the server.
+      const { startServer } = await import('../../src/app/server.ts')
+      Object.assign(env, (await createInstall('postgres', { migrated: true })).env)
+      const config = readConfig(env)
+      const tuning = { drainMs: 200, minPauseMs: Infinity }
+      hosted = await startServer(config, { port: 0, host: '127.0.0.1', worker: 'shared', tuning })
+      const { url, token, instance } = hosted
+      registerLocalServer(config, { url, token, instance })
+      hosted.accept()
+      return { url }
     },
     worker: () => startAndAwait(['worker'], {}),
     query: async (document, variables = {}) =>

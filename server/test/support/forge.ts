@@ -1,7 +1,7 @@
 // The real server, in this process, on a database of its own.
 import { randomUUID } from 'node:crypto'
-import { hash } from 'argon2'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { hashPassword } from '../../src/access/accounts/password-hash.ts'
 import { startServer } from '../../src/app/server.ts'
 import { readConfig } from '../../src/platform/config.ts'
 import { newUuid } from '../../src/platform/ids.ts'
@@ -35,9 +35,6 @@ export async function lastOf(events) {
   for await (last of events);
   return last
 }
-
-/** A hash carries its own cost, and a real one takes a fifth of a second at each sign-in. */
-const passwordHash = hash(PASSWORD, { memoryCost: 1024, timeCost: 2, parallelism: 1 })
 
 export function apiClient(url, token, extraHeaders = {}) {
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...extraHeaders }
@@ -132,7 +129,7 @@ export function useForge({ backend = 'postgres', worker = 'shared', tuning = {},
         id: newUuid(),
         name: 'Tester',
         email,
-        passwordHash: await passwordHash,
+        passwordHash: await hashPassword(PASSWORD),
       }
       await forge.server.services.prisma.user.create({ data })
       const { accessToken } = await forge

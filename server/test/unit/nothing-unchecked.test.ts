@@ -115,7 +115,12 @@ const knowing = (right) => ({
   }),
 })
 
-async function outcomeOf(written, metric, expected, right) {
+function createGrading(metric) {
+  const profile = { metrics: [metric] }
+  return { select: createMetricSelector(profile, { columns: [] }), grader: createGrader(profile) }
+}
+
+async function outcomeOf(written, { select, grader }, expected, right) {
   let answer
   try {
     answer = readWritten(written)
@@ -123,10 +128,8 @@ async function outcomeOf(written, metric, expected, right) {
     if (error instanceof UnreadableReply) return 'ERRORED'
     throw error
   }
-  const profile = { metrics: [metric] }
   const sample = { ...sampleOf(answer, { expected }), ...knowing(right) }
-  const applied = createMetricSelector(profile, { columns: [] })?.(sample.item, sample.lookUp)
-  return (await createGrader(profile)(sample, undefined, applied)).outcome
+  return (await grader(sample, undefined, select?.(sample.item, sample.lookUp))).outcome
 }
 
 /** A stream that stops before any of its closing events, and a whole reply that stops part of the way. */
@@ -165,7 +168,9 @@ test.each(metricSchema.options.map(({ shape }) => shape.type.value))(
           const plant = plants[pick % plants.length]
           const shape = readsLists(type) ? SHAPES[pick % SHAPES.length] : SHAPES[0]
           const { expected, ...written } = shape(plant.expected, plant.other)
-          const metric = (options) => metricOf(type, { ...options, ...written })
+          const [usual, forWrong] = [plant.options, plant.wrongOptions ?? plant.options].map((options) =>
+            createGrading(metricOf(type, { ...options, ...written })),
+          )
           // Each agent thinks of what the other says, so reasoning that got graded would turn both results.
           const turnOf = (own, other) => ({
             thinking: `${other.text ?? REMARK}?`,
@@ -178,8 +183,7 @@ test.each(metricSchema.options.map(({ shape }) => shape.type.value))(
             const right = await WRITERS[name][kind](turnOf(plant.right, plant.wrong))
             const wrong = await WRITERS[name][kind](turnOf(plant.wrong, plant.right))
             const isUnseen = ['cost', 'documents'].includes(plant.needs) || right.lacks?.includes(plant.needs)
-            const grade = (reply, options = plant.options) =>
-              outcomeOf(reply, metric(options), expected, plant.right.text)
+            const grade = (reply, grading = usual) => outcomeOf(reply, grading, expected, plant.right.text)
             const failed = {
               type: 'application/json',
               pieces: [JSON.stringify({ success: false, message: plant.right.text })],
@@ -191,7 +195,7 @@ test.each(metricSchema.options.map(({ shape }) => shape.type.value))(
             expect({
               way: `${name} ${kind}`,
               right: await grade(right),
-              wrong: await grade(wrong, plant.wrongOptions),
+              wrong: await grade(wrong, forWrong),
               others: [await grade(cutOff(right, kind, share)), await grade(failed), await grade(strange)],
             }).toEqual({
               way: `${name} ${kind}`,
