@@ -56,6 +56,10 @@ export const RETRY_ERRORS = graphql(
   `mutation ($id: ID!, $key: String) { job: retryErrors(id: $id, idempotencyKey: $key) { id replacedSecrets } }`,
 )
 
+export const TOP_UP = graphql(`mutation ($id: ID!, $isSameBuild: Boolean, $key: String) {
+  job: topUpEvaluation(id: $id, isSameBuild: $isSameBuild, idempotencyKey: $key) { id replacedSecrets }
+}`)
+
 export const RESCORE = graphql(`mutation (
   $id: ID!, $profile: NamedProfileVersionInput, $dataset: NamedDatasetVersionInput, $providers: [ProviderInput!],
   $gate: GateInput, $slices: [String!], $regrade: Boolean, $key: String
@@ -79,13 +83,14 @@ export const PROMOTE_JOB = graphql(
   `mutation ($id: ID!, $reason: String) {
     promoteEvaluation(id: $id, reason: $reason) {
       model agent { activeVersion { ...VersionName } } promptVersion { ...VersionName } summary { total errored }
+      asBaseline { warning }
     }
   }`,
   [VERSION_NAME],
 )
 
 export const WATCH = graphql(`subscription ($id: ID!) {
-  evaluationJob(id: $id) { status statusReason progress { planned finished passed failed errored unscored } } }`)
+  evaluationJob(id: $id) { status statusReason trials maxTrials progress { planned finished passed failed errored unscored } } }`)
 
 export const RUNNER_NEEDS = graphql(`query ($id: ID!) {
   evaluationJob(id: $id) {
@@ -98,7 +103,7 @@ const COMPARISON = graphql(`fragment ComparisonFields on Comparison {
   verdict headline improved regressed delta deltaInterval { low high } pValue
   compared incomparable flaky unchanged unscored added removed expectedChanged edited notRun reused regradedOnly graderMoved
   baselineRate candidateRate margin possibleDrop itemsToSettle stoppedEarly url
-  baseline { id name isImported fileName } candidate { id } gate { outcome reasons }
+  baseline { id name isImported fileName trials pooledJobs { id } } candidate { id } gate { outcome reasons }
   metrics { label verdict improved regressed baselineRate candidateRate delta deltaInterval { low high } pValue
     meanScore { compared baselineMean candidateMean delta deltaInterval { low high } pValue } }
   measures { measure headline baselineMean candidateMean change changeInterval { low high } pValue tolerance exceeded breached isGated }
@@ -122,7 +127,7 @@ export const COMPARE = graphql(
 export const REPORT = graphql(
   `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason stopCause stoppedEarly url trials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
+    id status statusReason stopCause stoppedEarly url trials maxTrials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
     progress { planned }
     part { description items datasetItems }
     reuse { jobId whyNone }

@@ -3,7 +3,7 @@ import type { ApiEndpoint } from '../client/http.ts'
 import type { ErrorCode } from '../errors.ts'
 
 /** The commands that go on from a job. */
-export const JOB_COMMANDS = ['resume', 'retry', 'rescore'] as const
+export const JOB_COMMANDS = ['resume', 'retry', 'rescore', 'topUp'] as const
 
 export interface EvaluateRequest {
   /** JSON text of a `forge.yaml` without its items. A function's name stands for it as a `module`. */

@@ -69,6 +69,8 @@ type SharedOptions<Item, Prompt> = Omit<
   retry?: string | undefined
   /** The id of a completed job. The new one grades its outputs by these metrics, without calling the agent. */
   rescore?: string | undefined
+  /** The id of a completed job. The new one runs its build again, until their trials add up to a sound baseline. */
+  topUp?: string | undefined
   /** With `rescore`: asks every judge and scorer again, even where its metric is unchanged. */
   regrade?: boolean | undefined
   /** The id of a job, or `last`. Takes its answers where the request is the same, and its grades where the metric is too. */

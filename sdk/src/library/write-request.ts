@@ -65,8 +65,22 @@ export function writeRequest({ where, onlyFailed, limit, dryRun = false, ...opti
   const takeFunctions = (role: CodeRole, list: unknown, place: string) =>
     Array.isArray(list) ? list.map((holder, index) => takeFunction(role, holder, `${place}[${index}]`)) : list
 
-  const { signal, junit, markdown, resume, retry, rescore, reuse, regrade, agent, metrics, matrix, dataset, ...rest } =
-    options
+  const {
+    signal,
+    junit,
+    markdown,
+    resume,
+    retry,
+    rescore,
+    topUp,
+    reuse,
+    regrade,
+    agent,
+    metrics,
+    matrix,
+    dataset,
+    ...rest
+  } = options
   const items =
     isSettings(dataset) && Array.isArray(dataset.items) && dataset.items.length > 0 ? dataset.items : undefined
   const settings = {

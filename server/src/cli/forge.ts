@@ -45,6 +45,7 @@ const jobCommand = (name: string) =>
     .option('--markdown <file>', 'also write a summary for a pull request')
 
 const CODE_FILE = 'for a job that runs your code: the file that names it; forge.yaml by default'
+const SAME_BUILD = "confirm that the agent's URL serves the job's build, though a later job has called it"
 const STRICT = 'pass only if a drop as large as the margin is ruled out'
 
 program
@@ -124,6 +125,13 @@ jobCommand('rescore')
   .option('--regrade', 'ask every judge and scorer again, even where its metric is unchanged')
   .action(run(async () => (await import('./commands/derive.ts')).rescoreCommand))
 
+jobCommand('top-up')
+  .description("run a completed job's build again, until their trials add up to a sound baseline")
+  .argument('<job>')
+  .argument('[file]', CODE_FILE)
+  .option('--same-build', SAME_BUILD)
+  .action(run(async () => (await import('./commands/derive.ts')).topUpCommand))
+
 program
   .command('cancel')
   .description('cancel a job')
@@ -151,7 +159,10 @@ program
   .command('promote')
   .description('make a version active; given a job, the agent and prompt versions that it pinned')
   .argument('<id>', 'a version, a job, or a benchmark that has a winner')
+  .argument('[file]', `with --top-up, ${CODE_FILE}`)
   .option('--reason <text>', 'kept in the pointer log')
+  .option('--top-up', 'then top the job up, if it has too few trials for a baseline')
+  .option('--same-build', SAME_BUILD)
   .action(run(async () => (await import('./commands/promote.ts')).promoteCommand))
 
 program

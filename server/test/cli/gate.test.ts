@@ -160,3 +160,34 @@ test.each([
   const { code, stdout, stderr } = await forge(args)
   expect([code, stdout, stderr, fs.existsSync(dataDir)]).toEqual([2, '', expect.stringMatching(message), false])
 })
+
+test('trials: auto, and topping up a function that was promoted after one trial', async () => {
+  const { forge, describe, host, folder } = workspace()
+  await host()
+  // It gets each item wrong in one call of five, by a count that outlives the command.
+  fs.writeFileSync(
+    path.join(folder, 'agent.mjs'),
+    `import fs from 'node:fs'
+     export default (input) => {
+       fs.appendFileSync(input, '.')
+       return (fs.statSync(input).size + Number(input.slice(5))) % 5 ? input : 'no'
+     }`,
+  )
+  const settings = { agent: { name: 'flaky', module: 'agent.mjs' }, items, gate: { minPassRate: 0.3 } }
+  describe(settings)
+  const { id } = (await forge(['eval', '--json'])).json()
+  const promoted = await forge(['promote', id])
+  expect([promoted.code, promoted.stderr]).toEqual([0, expect.stringContaining(`forge top-up ${id}`)])
+  const topped = await forge(['promote', id, '--top-up'])
+  expect([topped.code, topped.stdout]).toEqual([0, expect.stringContaining('It adds 9 trials of each item')])
+  expect((await forge(['promote', id, '--top-up'])).stdout).not.toContain('It adds')
+
+  describe({ ...settings, trials: 'auto', maxTrials: 4 })
+  const { code, stdout } = await forge(['eval', '--baseline', 'active'])
+  expect([code, stdout]).toEqual([
+    0,
+    expect.stringMatching(/Rounds +2 of at most 4\n[^]*1 more job of the same build, for 10 trials/),
+  ])
+  describe({ ...settings, maxTrials: 4 })
+  expect(await forge(['eval'])).toMatchObject({ code: 2, stderr: expect.stringContaining('needs trials: auto') })
+})

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { ForgeClient } from '@broks-forge/sdk/client/client'
-import { RESCORE, RETRY_ERRORS } from '@broks-forge/sdk/client/operations'
+import { RESCORE, RETRY_ERRORS, TOP_UP } from '@broks-forge/sdk/client/operations'
 import type { VariablesOf } from 'gql.tada'
 import { withRunner, withServer, type CommandContext } from '../connect.ts'
 import { waitAndReport, printReplacedSecrets, type OutputOptions } from '../follow-job.ts'
@@ -13,11 +13,11 @@ import { loadPinnedCode } from '../runner/pinned-code.ts'
 import { withPinnedRunner } from '../runner/pinned-runner.ts'
 import type { Runner } from '../runner/runner.ts'
 
-type Derivation = VariablesOf<typeof RESCORE>
+type Derivation = VariablesOf<typeof RESCORE> & VariablesOf<typeof TOP_UP>
 
 async function startDerivedJob(
   { client, interrupted, takeSignals }: CommandContext,
-  mutation: typeof RESCORE | typeof RETRY_ERRORS,
+  mutation: typeof RESCORE | typeof RETRY_ERRORS | typeof TOP_UP,
   variablesFor: (client: ForgeClient) => Derivation | Promise<Derivation>,
   options: OutputOptions & { runner: Runner | undefined },
 ) {
@@ -33,23 +33,35 @@ async function startDerivedJob(
 }
 
 /** For a new job that calls the same code as its source did. */
-function withSourceCode(
+async function withSourceCode(
+  { client, interrupted }: CommandContext,
   { id, source, mayCallAgent }: { id: string; source: SuiteSource; mayCallAgent: boolean },
-  work: (session: CommandContext, runner: Runner | undefined) => Promise<number>,
+  work: (runner: Runner | undefined) => Promise<number>,
 ) {
-  return withServer(async (session) => {
-    const { client, interrupted } = session
-    const pinned = await retryWhileUnavailable(client, interrupted, () => loadPinnedCode(client, id))
-    const callsAgent = mayCallAgent && pinned.agentVersion.runOn === 'CLIENT'
-    return withPinnedRunner(client, [{ pinned, callsAgent }], source, (runner) => work(session, runner))
-  })
+  const pinned = await retryWhileUnavailable(client, interrupted, () => loadPinnedCode(client, id))
+  const callsAgent = mayCallAgent && pinned.agentVersion.runOn === 'CLIENT'
+  return withPinnedRunner(client, [{ pinned, callsAgent }], source, work)
 }
 
 export function retryCommand(id: string, source: SuiteSource, options: OutputOptions) {
   requireWritable(options)
-  return withSourceCode({ id, source, mayCallAgent: true }, (session, runner) =>
-    startDerivedJob(session, RETRY_ERRORS, () => ({ id }), { ...options, runner }),
+  return withServer((session) =>
+    withSourceCode(session, { id, source, mayCallAgent: true }, (runner) =>
+      startDerivedJob(session, RETRY_ERRORS, () => ({ id }), { ...options, runner }),
+    ),
   )
+}
+
+type TopUpOptions = OutputOptions & { sameBuild?: boolean | undefined }
+
+export const runTopUp = (session: CommandContext, id: string, source: SuiteSource, options: TopUpOptions) =>
+  withSourceCode(session, { id, source, mayCallAgent: true }, (runner) =>
+    startDerivedJob(session, TOP_UP, () => ({ id, isSameBuild: options.sameBuild }), { ...options, runner }),
+  )
+
+export function topUpCommand(id: string, source: SuiteSource, options: TopUpOptions) {
+  requireWritable(options)
+  return withServer((session) => runTopUp(session, id, source, options))
 }
 
 export async function rescoreCommand(
@@ -74,5 +86,7 @@ export async function rescoreCommand(
     startDerivedJob(session, RESCORE, variablesFor, { ...options, runner })
   return file?.grading.profile
     ? withRunner(file.runner, (session) => start(session, file.runner))
-    : withSourceCode({ id, source, mayCallAgent: false }, start)
+    : withServer((session) =>
+        withSourceCode(session, { id, source, mayCallAgent: false }, (runner) => start(session, runner)),
+      )
 }

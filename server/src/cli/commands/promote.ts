@@ -18,22 +18,40 @@ async function requireWinner(client: ForgeClient, benchmarkId: string) {
   throw badInput(`No job is shown to be the best. ${headline}${advice}`)
 }
 
-export function promoteCommand(given: string, { reason }: { reason?: string }) {
-  if (!/^(evaluation|benchmark|\w+-version):/.test(given)) {
+/** Gives the job if it is thinly measured. */
+async function promote(client: ForgeClient, given: string, reason: string | undefined) {
+  const id = isBenchmarkId(given) ? await requireWinner(client, given) : given
+  if (!id.startsWith('evaluation:'))
+    return printPromoted((await client.query(PROMOTE_VERSION, { id, reason })).promoteVersion)
+  const reply = await client.query(PROMOTE_JOB, { id, reason })
+  const { agent, model, promptVersion, summary, asBaseline } = reply.promoteEvaluation
+  printPromoted(agent.activeVersion, model)
+  if (promptVersion) printPromoted(promptVersion)
+  if (summary.errored / summary.total >= BASELINE_ERROR_RATE_LIMIT)
+    return printNote(
+      `warning: This job will not be the baseline, since ${formatCount(summary.errored)} of its ${formatCount(summary.total)} calls errored. Run \`forge retry ${id}\`, and promote the new job.`,
+    )
+  return asBaseline?.warning ? { id, warning: asBaseline.warning } : undefined
+}
+
+interface PromoteOptions {
+  reason?: string
+  topUp?: boolean
+  sameBuild?: boolean
+}
+
+export function promoteCommand(given: string, file: string | undefined, options: PromoteOptions) {
+  const { reason, topUp, sameBuild } = options
+  if (!/^(evaluation|benchmark|\w+-version):/.test(given))
     throw badInput(`"${given}" is neither a version's id (agent-version:…) nor a job's (evaluation:…).`)
-  }
-  return withServer(async ({ client }) => {
-    const id = isBenchmarkId(given) ? await requireWinner(client, given) : given
-    if (!id.startsWith('evaluation:')) {
-      return printPromoted((await client.query(PROMOTE_VERSION, { id, reason })).promoteVersion)
-    }
-    const reply = await client.query(PROMOTE_JOB, { id, reason })
-    const { agent, model, promptVersion, summary } = reply.promoteEvaluation
-    printPromoted(agent.activeVersion, model)
-    if (promptVersion) printPromoted(promptVersion)
-    if (summary.errored / summary.total >= BASELINE_ERROR_RATE_LIMIT)
-      printNote(
-        `warning: This job will not be the baseline, since ${formatCount(summary.errored)} of its ${formatCount(summary.total)} calls errored. Run \`forge retry ${id}\`, and promote the new job.`,
-      )
+  if (topUp && /^\w+-version:/.test(given)) throw badInput("--top-up adds trials to a job, so give the job's id.")
+  if (!topUp && (file !== undefined || sameBuild)) throw badInput('A file and --same-build are for --top-up.')
+  return withServer(async (session) => {
+    const thin = await promote(session.client, given, reason)
+    if (!thin) return undefined
+    if (!topUp)
+      return printNote(`${thin.warning}\nTo top it up, while the agent runs this build: forge top-up ${thin.id}`)
+    printNote('It is thinly measured, so it is being topped up.')
+    return (await import('./derive.ts')).runTopUp(session, thin.id, file, { sameBuild })
   })
 }

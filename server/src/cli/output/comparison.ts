@@ -1,6 +1,7 @@
 // A comparison as a person reads it: the differences, what changed, then the first regressed items.
 import type { ComparisonReport } from '@broks-forge/sdk/client/operations'
 import {
+  describePooledJobs,
   formatChangedFields,
   formatMeanScoreChange,
   formatRateChange,
@@ -28,6 +29,9 @@ function toRows(comparison: ComparisonReport): [string, string][] {
   const perMetric = pickMetricsToShow(metrics, verdict)
   return [
     ['Baseline', `${baseline.name}, ${baseline.isImported ? `imported from ${baseline.fileName}` : baseline.id}`],
+    ...(baseline.pooledJobs.length > 0
+      ? [['', describePooledJobs(baseline.pooledJobs.length, baseline.trials)] satisfies [string, string]]
+      : []),
     ...changedPins.map(({ pin, before, after, fields }): [string, string] => [
       'Changed',
       `${pin.toLowerCase()}: ${before === after ? formatChangedFields(fields) : `${before ?? 'none'} to ${after ?? 'none'}${hasChangedCode(fields) ? ', with other code' : ''}`}`,

@@ -23,7 +23,7 @@ const MAX_SHOWN_SLICES = 20
 
 export const COLOURS = { PASS: 'green', FAIL: 'red', UNDECIDED: 'yellow' } as const
 
-function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
+function toSummaryRows({ summary, progress, spentUsd, ...job }: JobReport) {
   const { total, latencyMs, inputTokens, outputTokens, costUsd, trials } = summary
   const answered = total - summary.errored
   const covering = (runs: number) =>
@@ -36,6 +36,7 @@ function toSummaryRows({ summary, progress, spentUsd }: JobReport) {
         (total < progress.planned ? `, ${formatCount(progress.planned - total)} not run` : ''),
     ],
   ]
+  if (job.maxTrials) rows.push(['Rounds', `${formatCount(job.trials)} of at most ${formatCount(job.maxTrials)}`])
   if (trials?.passedEveryTrialRate != null) {
     rows.push([
       'Trials',

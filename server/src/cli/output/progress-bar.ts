@@ -17,8 +17,10 @@ export function createProgressBar(stream = process.stderr) {
   const clear = () => void (stream.isTTY && stream.write('\r\x1b[K'))
   return {
     clear,
-    show({ progress, statusReason }: Pick<JobUpdate, 'progress' | 'statusReason'>, part = '') {
-      const line = `${formatCount(progress.finished)}/${formatCount(progress.planned)}  ${part}${statusReason ? toTerminalLine(statusReason) : formatOutcomeCounts(progress)}`
+    show(update: Pick<JobUpdate, 'progress' | 'statusReason'> & Partial<JobUpdate>, part = '') {
+      const { progress, statusReason, trials, maxTrials } = update
+      const round = maxTrials ? `round ${trials} of at most ${maxTrials}: ` : ''
+      const line = `${formatCount(progress.finished)}/${formatCount(progress.planned)}  ${part}${round}${statusReason ? toTerminalLine(statusReason) : formatOutcomeCounts(progress)}`
       if (stream.isTTY) {
         const filled = Math.floor((WIDTH * progress.finished) / progress.planned)
         const bar = `${'█'.repeat(filled)}${'░'.repeat(WIDTH - filled)} ${line}`

@@ -12,7 +12,7 @@ async function openRunner(source: SuiteSource, callsAgent: boolean) {
   } catch (error) {
     if (!(error instanceof ForgeError) || typeof source === 'object') throw error
     const advice =
-      'Go on from the folder of its forge.yaml. If the SDK started it, give its id to `evaluate` as resume, retry or rescore.'
+      'Go on from the folder of its forge.yaml. If the SDK started it, give its id to `evaluate` as resume, retry, rescore or topUp.'
     throw badInput(`The job runs code on your machine. ${advice}\n${error.message}`)
   }
 }
@@ -41,7 +41,7 @@ export async function withPinnedRunner<Result>(
   if (local.length === 0) return work()
   if (typeof source !== 'object' && local.some(callsFunction))
     throw badInput(
-      'The job calls a function that was given to the SDK, so only that code can go on from it. Give its id to `evaluate` as resume, retry or rescore, with the same options.',
+      'The job calls a function that was given to the SDK, so only that code can go on from it. Give its id to `evaluate` as resume, retry, rescore or topUp, with the same options.',
     )
   const runner = await openRunner(
     source,

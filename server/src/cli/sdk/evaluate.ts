@@ -6,7 +6,7 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import type { EvaluateRequest } from '@broks-forge/sdk/library/messages'
 import { partSchema } from '@broks-forge/sdk/schema/part'
 import { validate } from '@broks-forge/sdk/schema/validation'
-import { rescoreCommand, retryCommand } from '../commands/derive.ts'
+import { rescoreCommand, retryCommand, topUpCommand } from '../commands/derive.ts'
 import { evalCommand } from '../commands/eval.ts'
 import { resumeCommand } from '../commands/jobs.ts'
 import type { Suite } from '../forge-file/load.ts'
@@ -16,7 +16,7 @@ import { formatMatrixFindings } from '../output/leaderboard.ts'
 import { plain } from '../output/terminal.ts'
 import { parentChannel } from './parent.ts'
 
-const COMMANDS = { resume: resumeCommand, retry: retryCommand, rescore: rescoreCommand }
+const COMMANDS = { resume: resumeCommand, retry: retryCommand, rescore: rescoreCommand, topUp: topUpCommand }
 
 /** If the parent dies, its calls stay unanswered, and so are made again when the job is resumed. */
 function openFunctions(hashes: Record<string, string>) {
