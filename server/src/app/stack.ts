@@ -168,9 +168,10 @@ async function open(config: Config, { worker: mode, expectsJob, tuning }: StackO
     await Promise.all([getWorker().ready(), health.ready()])
   }
   async function keepHouse() {
-    for (const expire of [expireUploads, expireSignIns, expireAttempts]) await expire(services)
-    // It can take a moment, for which a command should not wait.
-    if (mode !== 'own') await deleteUnmatchedSpans(services)
+    await expireUploads(services)
+    // A command should not wait for these. Nobody signs in to its server, and the last can take a moment.
+    if (mode !== 'own')
+      for (const expire of [expireSignIns, expireAttempts, deleteUnmatchedSpans]) await expire(services)
     if (mode !== 'none') for (const schedule of [eraseAfterGracePeriod, expireTexts]) await schedule(services)
   }
   defer(runPeriodically(HOUSEKEEPING_MS, keepHouse, (err) => log.warn({ err }, 'housekeeping failed')))

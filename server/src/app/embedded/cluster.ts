@@ -60,14 +60,14 @@ async function connectUnderLock(dataDir: string) {
 
 /**
  * Sets the cluster going, so that it starts while the caller does other work. Only `joinCluster`, which must follow, reports
- * what is wrong. `onWait` is called when a new cluster is being made, which takes a while.
+ * what is wrong. `onWait` is called whenever there is only a process to wait for.
  */
 export async function launchCluster(dataDir: string, onWait: () => void) {
   if (findRunningCluster(dataDir) || isDiskFull(dataDir)) return
   await withFolderLock(dataDir, async () => {
     const { databasePassword } = readOrCreateSecrets(dataDir)
     if (!existsSync(clusterFolder(dataDir))) await createCluster(dataDir, databasePassword, onWait)
-    if (!findRunningCluster(dataDir)) await tryLaunchCluster(dataDir)
+    if (!findRunningCluster(dataDir)) await tryLaunchCluster(dataDir, onWait)
   }).catch(() => {})
 }
 

@@ -17,7 +17,9 @@ const SETTINGS = {
   // The default would force a checkpoint in the middle of a large import.
   max_wal_size: '2GB',
   log_checkpoints: 'off',
-  // One process fewer to start and stop.
+  // Nothing replicates this cluster. So a migration need not sync each index that it makes, and one process fewer starts.
+  wal_level: 'minimal',
+  max_wal_senders: 0,
   max_logical_replication_workers: 0,
   // A statement's parameters hold users' data.
   log_min_error_statement: 'panic',
@@ -114,10 +116,11 @@ interface SpawnOptions {
   user: { uid: number; gid: number } | undefined
   port: number
   waitsUntilReady: boolean
+  onWait?: () => void
 }
 
 /** False if it exits. It is detached, so that Ctrl-C reaches only Forge and other commands can go on using it. */
-async function spawnPostgres(dataDir: string, { bin, user, port, waitsUntilReady }: SpawnOptions) {
+async function spawnPostgres(dataDir: string, { bin, user, port, waitsUntilReady, onWait }: SpawnOptions) {
   const log = fs.openSync(logFile(dataDir), 'w', 0o600)
   const settings = Object.entries({ ...SETTINGS, port }).flatMap(([name, value]) => ['-c', `${name}=${value}`])
   const child = spawn(path.join(bin, 'postgres'), ['-D', clusterFolder(dataDir), ...settings], {
@@ -131,6 +134,7 @@ async function spawnPostgres(dataDir: string, { bin, user, port, waitsUntilReady
   fs.closeSync(log)
   await once(child, 'spawn')
   child.unref()
+  onWait?.()
   while (child.exitCode === null && child.signalCode === null) {
     const running = findRunningCluster(dataDir)
     if (running && running.pid === child.pid && (waitsUntilReady ? running.status === 'ready' : running.port))
@@ -144,10 +148,16 @@ async function spawnPostgres(dataDir: string, { bin, user, port, waitsUntilReady
  * Returns as soon as others can see that the cluster is starting. It checks nothing: PostgreSQL itself refuses a cluster of
  * another version, and `startCluster` then finds the right one, or says what is wrong.
  */
-export async function tryLaunchCluster(dataDir: string) {
+export async function tryLaunchCluster(dataDir: string, onWait: () => void) {
   const bin = guessPostgres()
   if (!bin) return
-  await spawnPostgres(dataDir, { bin, user: findPostgresUser(), port: await findFreePort(0), waitsUntilReady: false })
+  await spawnPostgres(dataDir, {
+    bin,
+    user: findPostgresUser(),
+    port: await findFreePort(0),
+    waitsUntilReady: false,
+    onWait,
+  })
 }
 
 /** Gives the port, once the cluster is ready. */

@@ -18,7 +18,7 @@ type Chunk = (
  * Prisma's query compiler is WebAssembly that runs about once a query shape. With these, V8 compiles it ahead on other
  * threads, and optimizes only what stays hot, where it would spend a third of a start's CPU on optimizing.
  */
-const WASM_FLAGS = ['--no-wasm-lazy-compilation', '--wasm-tiering-budget=200000000']
+const WASM_FLAGS = ['--no-wasm-lazy-compilation', '--wasm-tiering-budget=1000000000']
 
 export function launch(folder: string, entry: string) {
   const requirePackage = createRequire(path.join(folder, entry))

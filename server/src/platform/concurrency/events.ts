@@ -2,7 +2,6 @@
 import { EventEmitter } from 'node:events'
 import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { describeCertificateError } from '@broks-forge/sdk/network/certificates'
-import { Redis } from 'ioredis'
 import type pg from 'pg'
 import type { Logger } from 'pino'
 import { retryStrategy, type Backend } from './queue.ts'
@@ -74,6 +73,7 @@ function describeRedisError(error: unknown) {
 }
 
 async function openRedisTransport(url: string, deliver: (topic: string) => void): Promise<Transport> {
+  const { Redis } = (await import('ioredis')).default
   const sender = new Redis(url, { lazyConnect: true, enableOfflineQueue: false, retryStrategy })
   const listener = sender.duplicate({ enableOfflineQueue: true })
   const close = async () => [sender, listener].forEach((redis) => redis.disconnect())
