@@ -13,7 +13,7 @@ import { migrate } from '../../src/platform/database/migrate.ts'
 const log = pino({ level: 'error' })
 
 /** Its databases are used once and left, so nothing is gained by visiting them or by a log that could replay them. */
-const SHARED_SETTINGS = `autovacuum_naptime = 1h\nwal_level = minimal\nmax_wal_senders = 0\nfull_page_writes = off\nwal_init_zero = off\n`
+const SHARED_SETTINGS = `autovacuum_naptime = 1h\nfull_page_writes = off\nwal_init_zero = off\n`
 
 async function withClient(url, work) {
   const client = new pg.Client(url)

@@ -214,13 +214,22 @@ export class Lane {
     return this.#successRate.count * Math.exp((this.#successRate.at - now) / LOOKAHEAD_MS)
   }
 
-  /** Near the end a lane takes no more than a part of what is left, so that the lanes finish together. */
+  /**
+   * Near the end a lane takes only a part of what is left, so that the lanes finish together. That part does not shrink below
+   * a moment's work, or the last items would each cost a statement.
+   */
+  #aheadAtOwnPace() {
+    const atPace = this.#recentSuccesses(performance.now())
+    const isOnlyLane = this.#lease.slots >= this.#host.activeJob.job.concurrency
+    return isOnlyLane ? atPace : Math.min(atPace, Math.max(this.#unclaimed / 6, atPace / 4))
+  }
+
   #lookahead() {
     const { activeJob } = this.#host
     // Bad items often stand together, so a probe is taken from far ahead.
     const wanted = activeJob.outage
       ? (this.#unclaimed * this.#lease.slots) / activeJob.job.concurrency
-      : Math.min(this.#recentSuccesses(performance.now()), this.#unclaimed / 6)
+      : this.#aheadAtOwnPace()
     return Math.floor(Math.min(wanted, activeJob.maxLookahead))
   }
 
