@@ -128,7 +128,7 @@ test('a new value makes no version, and a mask keeps the value of the version th
   const save = (input) => team.run(SAVE, { id: job.agent.id, input })
   async function sentBy({ id }) {
     const ids = `agentVersionId: "${id}", datasetVersionId: "${job.datasetVersion.id}"`
-    await team.ended((await team.run(`mutation { startEvaluation(input: { ${ids} }) { id } }`)).id)
+    await team.ended((await team.run(`mutation { startEvaluation(input: { ${ids}, spanWaitMs: 0 }) { id } }`)).id)
     const { url, body: sent } = agent.requests.at(-1)
     return [url, sent.auth, sent.note]
   }

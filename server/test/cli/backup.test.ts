@@ -108,6 +108,7 @@ async function guardedMocks() {
       agentVersionId: agentVersion.id,
       datasetVersionId: datasetVersion.id,
       profileVersionId: profileVersion.id,
+      spanWaitMs: 0,
     }
     const { id } = await api.run('mutation ($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }', {
       input,

@@ -405,6 +405,7 @@ test('a command gets its input and context, and its failures are errors', async 
   expect(await run('cat', { a: [1] })).toEqual({ stdout: '{"a":[1]}' })
   expect(await run('printf "[$FORGE_API_KEY]"', large)).toEqual({ stdout: '[]' })
   expect(await run('cat "$FORGE_CONTEXT_FILE"', '', { context: { large } })).toEqual({ stdout: `{"large":"${large}"}` })
+  expect(await run('printf $TRACEPARENT', '', { context: { traceparent: '00-a' } })).toEqual({ stdout: '00-a' })
   expect(await run('echo no key >&2; exit 3', '')).toEqual({ error: 'The command exited with code 3: no key' })
   expect(await run('yes', '')).toEqual(failure('10 MB'))
   expect(await run('sleep 1000', '', { timeoutMs: 50 })).toEqual({ timedOut: true })

@@ -110,7 +110,9 @@ export const test = base.extend({
   install: [
     async ({ browser }, use) => {
       const settings = { ...(await createInstall('postgres', { migrated: true })).env, FORGE_DATA_DIR: scratchFolder() }
-      const server = spawn(process.execPath, [packageFile('server', 'dist', 'forge.js'), 'serve', '--port', '0'], {
+      // Its code runs too seldom for inlining to pay.
+      const program = ['--no-turbo-inlining', packageFile('server', 'dist', 'forge.js')]
+      const server = spawn(process.execPath, [...program, 'serve', '--port', '0'], {
         env: { PATH: process.env.PATH, ...settings },
         stdio: ['ignore', 'ignore', 'pipe'],
       })
