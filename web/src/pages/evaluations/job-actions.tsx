@@ -1,4 +1,4 @@
-import { Play, RotateCw, Square } from 'lucide-react'
+import { ListRestart, Play, RotateCw, Square } from 'lucide-react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { ActionButton, Button } from '../../ui/controls/button.tsx'
@@ -10,6 +10,7 @@ import { GATE_RULES } from '../../ui/forms/evaluation/gate-rules.ts'
 import { isPendingOrRunning, getErasureLabel, type JobRow } from '../../ui/jobs/job-state.ts'
 import { PromoteDialog } from '../../ui/jobs/promote/promote.tsx'
 import { AGENT_IS_LOCAL, RunnerDialog, SCORER_IS_LOCAL } from '../../ui/jobs/runner-command.tsx'
+import type { JobPreset } from '../../ui/jobs/start/start-form.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { formatJobName } from '../../ui/navigation/links.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
@@ -51,6 +52,13 @@ export const JOB_ACTIONS = graphql(
       spanWaitMs
       maxCostUsd
       slices
+      part {
+        where
+        limit
+        onlyFailed {
+          id
+        }
+      }
       stopCause
       promptVersion {
         artifact {
@@ -143,6 +151,15 @@ export function JobActions({ job }: { job: Job }) {
   // A re-score's own `runner` leaves out the agent, which a retry or another run calls.
   const whyLocal = job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : hasCodeScorer ? SCORER_IS_LOCAL : null
   const canDerive = canEdit && isInUse && isWhole
+  const hasFailures = hasTexts && job.progress.failed + job.progress.errored > 0
+  const toRerun = (part: JobPreset['part']) => ({
+    whyLocal: job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : null,
+    preset: {
+      versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
+      options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },
+      part,
+    },
+  })
   if (isPendingOrRunning(job)) {
     return (
       canEdit && (
@@ -161,23 +178,21 @@ export function JobActions({ job }: { job: Job }) {
       <ExportMenu id={id} slices={slices} />
       {canAdminister && !job.erasedAt && <EraseDialog id={id} noun="job" />}
       {canDerive && unfinished > 0 && <RetryErrors id={id} errored={unfinished} whyLocal={whyLocal} />}
-      {hasTexts && job.progress.failed + job.progress.errored > 0 && <SaveFailures jobId={id} />}
+      {hasFailures && <SaveFailures jobId={id} />}
       {canDerive && <Rescore id={id} hasCodeScorer={hasCodeScorer} />}
-      {canDerive && job.promotionMoves.length === 0 && <TopUp id={id} whyLocal={whyLocal} />}
+      {canDerive && !job.part && job.promotionMoves.length === 0 && <TopUp id={id} whyLocal={whyLocal} />}
+      {isInUse && hasFailures && (
+        <StartJob icon={ListRestart} {...toRerun({ onlyFailed: { id } })}>
+          Run failed items
+        </StartJob>
+      )}
       {isInUse && (
-        <StartJob
-          icon={RotateCw}
-          whyLocal={job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : null}
-          preset={{
-            versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
-            options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },
-          }}
-        >
+        <StartJob icon={RotateCw} {...toRerun(job.part)}>
           Run again
         </StartJob>
       )}
       {job.status !== 'COMPLETED' && hasTexts && canEdit && <Resume job={job} />}
-      {isWhole && isInUse && (
+      {isWhole && !job.part && isInUse && (
         <PromoteDialog
           look={
             job.gate.outcome === 'PASS' && job.promotionMoves.some((move) => !move.isRollback) ? 'primary' : 'plain'

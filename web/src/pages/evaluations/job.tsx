@@ -111,7 +111,8 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       heading={
         <>
           <VersionLink version={agentVersion} /> <span className="font-normal text-muted">on</span>{' '}
-          <VersionLink version={datasetVersion} /> {getErasureLabel(job) && <Tag>{getErasureLabel(job)}</Tag>}
+          <VersionLink version={datasetVersion} /> {job.part && <Tag>Part</Tag>}{' '}
+          {getErasureLabel(job) && <Tag>{getErasureLabel(job)}</Tag>}
         </>
       }
       about={

@@ -34,30 +34,39 @@ const ESTIMATE = graphql(`
 
 type Input = VariablesOf<typeof ESTIMATE>['input']
 
+interface Props {
+  /** The id of each version, by its picker's name. */
+  picked: Partial<Record<string, string>>
+  readOptions(values: FormValues): Partial<Input>
+}
+
 const TYPING_MS = 300
 
 /** As JSON text. Empty while the form cannot be read, which starting the job would explain. */
-function readEstimateInput(form: HTMLFormElement, readInput: (values: FormValues) => Input) {
+function readEstimateInput(form: HTMLFormElement, { picked, readOptions }: Props) {
+  const { agent, dataset, prompt, profile } = picked
+  if (!agent || !dataset) return ''
+  const ids = { agentVersionId: agent, datasetVersionId: dataset, promptVersionId: prompt, profileVersionId: profile }
   try {
-    const input = readInput(readFormValues(form))
-    return input.agentVersionId && input.datasetVersionId ? JSON.stringify({ ...input, gate: undefined }) : ''
+    return JSON.stringify({ ...readOptions(readFormValues(form)), ...ids, gate: undefined })
   } catch {
     return ''
   }
 }
 
 /** What the form around it would call as it stands, and the likely cost. */
-export function JobEstimate({ readInput }: { readInput(values: FormValues): Input }) {
+export function JobEstimate({ picked, readOptions }: Props) {
   const section = useRef<HTMLElement>(null)
   const [typed, setTyped] = useState('')
-  // After every render too, since a list of versions changes without an event as it loads.
   useEffect(() => {
     const form = section.current?.closest('form')
-    const update = () => form && setTyped(readEstimateInput(form, readInput))
+    const update = () => form && setTyped(readEstimateInput(form, { picked, readOptions }))
+    // Once React has seen the event, since a render before that would undo the edit of a controlled field.
+    const updateSoon = () => void setTimeout(update)
     update()
-    form?.addEventListener('input', update)
-    return () => form?.removeEventListener('input', update)
-  })
+    form?.addEventListener('input', updateSoon)
+    return () => form?.removeEventListener('input', updateSoon)
+  }, [picked, readOptions])
   const asked = useDebounced(typed, TYPING_MS)
   const { data, error, isBusy } = useApiQuery(
     ESTIMATE,
@@ -73,7 +82,7 @@ export function JobEstimate({ readInput }: { readInput(values: FormValues): Inpu
       ref={section}
       aria-label="Estimate"
       aria-busy={isStale}
-      className="flex flex-col gap-2 rounded-md bg-hover px-3 py-2 wrap-anywhere"
+      className="flex min-h-24 flex-col gap-2 rounded-md bg-hover px-3 py-2 wrap-anywhere"
     >
       <p className={clsx(estimate && !isStale ? 'font-medium' : 'text-muted')}>
         {estimate?.headline ?? (isStale ? 'Counting the calls…' : `There is no estimate.${problem}`)}

@@ -13,6 +13,8 @@ import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
 import { MissingSimulatorWarning } from './missing-simulator.tsx'
 import { UnsentInputWarning } from './unsent-input.tsx'
 import { VersionPicker } from '../../artifacts/version-picker.tsx'
+import { JobEstimate } from './job-estimate.tsx'
+import { PartFields, readPartFields, type PartPreset } from './part-fields.tsx'
 
 const START = graphql(
   'mutation StartEvaluation($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }',
@@ -22,7 +24,18 @@ export interface JobPreset {
   versions: (VersionRef | null)[]
   /** Given when an earlier job is run again, in which case a prompt or profile that it lacked stays out. */
   options?: JobOptions
+  part?: PartPreset | null
 }
+
+const readInput = (values: FormValues) => ({
+  agentVersionId: values.required('agent'),
+  datasetVersionId: values.required('dataset'),
+  promptVersionId: values.text('prompt'),
+  profileVersionId: values.text('profile'),
+  ...readJobFields(values),
+  reuse: values.flag('reuse') ? 'last' : null,
+  part: readPartFields(values),
+})
 
 export function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): void }) {
   const openJob = useOpenJob()
@@ -30,15 +43,7 @@ export function StartForm({ preset, close }: { preset: JobPreset | undefined; cl
   const [picked, setPicked] = useState<Partial<Record<string, string>>>({})
   const onPick = useCallback((name: string, id: string | undefined) => setPicked((all) => ({ ...all, [name]: id })), [])
   async function start(values: FormValues) {
-    const input = {
-      agentVersionId: values.required('agent'),
-      datasetVersionId: values.required('dataset'),
-      promptVersionId: values.text('prompt'),
-      profileVersionId: values.text('profile'),
-      ...readJobFields(values),
-      reuse: values.flag('reuse') ? 'last' : null,
-      idempotencyKey,
-    }
+    const input = { ...readInput(values), idempotencyKey }
     const { id } = (await mutate(START, { input })).startEvaluation
     close()
     await openJob(id)
@@ -62,6 +67,8 @@ export function StartForm({ preset, close }: { preset: JobPreset | undefined; cl
             <MissingSimulatorWarning {...picked} />
             <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
             <JobFields from={preset?.options} />
+            <PartFields from={preset?.part} />
+            <JobEstimate picked={picked} readOptions={readInput} />
           </ActionForm>
         )
       }}

@@ -20,9 +20,15 @@ interface Props extends ButtonProps {
 
 export function StartJob({ preset, whyLocal, children = 'Run evaluation', ...button }: Props) {
   if (!useProject().canEdit) return null
+  const failedIn = preset?.part?.onlyFailed?.id
   if (whyLocal)
     return (
-      <RunnerDialog icon={Play} {...button} command="forge eval" why={whyLocal}>
+      <RunnerDialog
+        icon={Play}
+        {...button}
+        command={`forge eval${failedIn ? ` --only-failed ${failedIn}` : ''}`}
+        why={whyLocal}
+      >
         {children}
       </RunnerDialog>
     )
