@@ -23,7 +23,11 @@ const Figures = builder.interfaceRef<JobTotals>('AnalyticsFigures').implement({
     activeJobs: t.exposeInt('activeJobs', {
       description: 'Pending or running. Until they end, they add only to `jobs` and `spentUsd`.',
     }),
-    runs: t.float({ description: 'Without the answers that a job copied or reused.', resolve: countFinishedRuns }),
+    runs: t.float({
+      description:
+        'Without the answers that a job copied or reused, and the runs of a part, whose cost and tokens do count.',
+      resolve: countFinishedRuns,
+    }),
     passed: t.exposeFloat('passed'),
     failed: t.exposeFloat('failed'),
     errored: t.exposeFloat('errored', { description: 'The call failed for good.' }),
