@@ -16,7 +16,7 @@ test(
     await app.forge(['init'])
     await openJob()
     await admin.follow('2 failed')
-    expect(await rowsOf('Steps').last().textContent()).toContain('18 of 20')
+    expect(await rowsOf('Steps').last().textContent()).toContain('36 of 40')
     expect(page.url()).toContain('outcome=FAILED')
 
     await page

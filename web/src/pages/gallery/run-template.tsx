@@ -77,7 +77,7 @@ function RunForm({ template, close }: { template: GalleryTemplateData; close(): 
             <VersionPicker name="agent" label="Agent" artifacts={agents} initial={undefined} pickFirst />
             {template.requires && <TextBlock label="This template needs">{template.requires}</TextBlock>}
             <Graders template={template} />
-            <JobFields defaultFloor={template.minPassRate} />
+            <JobFields defaultFloor={template.minPassRate} defaultTrials={1} />
           </ActionForm>
         ) : (
           <NoAgent />
