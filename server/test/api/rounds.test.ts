@@ -185,3 +185,10 @@ test.each([
   expect((await depthOf(team, release)).trials).toBe(1)
   expect((await run({ ...AUTO, label: 'bad', wrong: range(0, 3), gate: ACTIVE })).gate.outcome).toBe('UNDECIDED')
 })
+
+test('a top-up keeps the floor of its release, so it cannot make a failing build healthy', async () => {
+  const { team, release, topUp } = await promoted({ wrong: range(0, 10), gate: { minPassRate: 0.9 } })
+  const added = await topUp(answering({ wrong: range(0, 10) }))
+  expect([added.gate.outcome, (await read(team, added, 'state')).state]).toEqual(['FAIL', 'FAILED'])
+  expect((await depthOf(team, release)).trials).toBe(2)
+})

@@ -87,17 +87,22 @@ function checkFloorsAndCeilings(summary: Summary, rules: GateRules): GateCheckRe
   ]
 }
 
+const listComparisonChecks = (summary: Summary, findings: ComparisonFindings) =>
+  summary.paired?.isTopUp ? [checkTopUp(summary, summary.paired, findings)] : findings.checks
+
 export function judgeGate(job: GatedJob, findings: ComparisonFindings | null = computeGateFindings(job)) {
   const [summary, rules] = [parseSummary(job), parseGateRules(job)]
   if (job.status !== 'COMPLETED' || !summary)
     return combineChecks([{ name: 'Job', outcome: 'UNDECIDED', reason: explainIncompleteJob(job) }])
   const ambiguous = checkAmbiguousLists(summary)
   if (ambiguous.length > 0) return combineChecks(ambiguous)
-  if (summary.paired?.isTopUp && findings) return combineChecks([checkTopUp(summary, summary.paired, findings)])
   const { checks } = combineChecks(
     findings
       ? // A part of the items says nothing sure of a floor on them all.
-        [...findings.checks, ...(job.stoppedAfter === null ? checkFloorsAndCeilings(summary, rules) : [])]
+        [
+          ...listComparisonChecks(summary, findings),
+          ...(job.stoppedAfter === null ? checkFloorsAndCeilings(summary, rules) : []),
+        ]
       : [...checkFloorsAndCeilings(summary, rules), ...checkMissingBaseline(rules)],
   )
   // The first reason is the one that every surface leads with.

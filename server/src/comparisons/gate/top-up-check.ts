@@ -8,7 +8,7 @@ import type { ComparisonFindings } from '../findings.ts'
 import { describeEffect, joinSentences } from '../wording.ts'
 import type { GateCheckResult } from './checks.ts'
 
-/** A top-up's only rule is that it can be added to its baseline. */
+/** In place of a verdict against the baseline: whether a top-up is added to it. */
 export function checkTopUp(counts: OutcomeCounts, paired: PairedCounts, findings: ComparisonFindings): GateCheckResult {
   const name = 'Top-up'
   if (hasTooManyGaps(counts)) {

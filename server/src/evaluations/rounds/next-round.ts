@@ -71,6 +71,8 @@ export function needsAnotherRound(job: EvaluationJob, summary: Summary) {
       hasUnsettledFloor(summary, rules, rounds)
     )
   if (paired.mismatch || paired.cells.length === 0) return false
-  if (paired.isTopUp) return isTopUpUnfinished(paired.cells, rounds, margin)
-  return isVerdictUnsettled(paired.cells, rounds, rules) || hasUnsettledFloor(summary, rules, rounds)
+  const isOpen = paired.isTopUp
+    ? isTopUpUnfinished(paired.cells, rounds, margin)
+    : isVerdictUnsettled(paired.cells, rounds, rules)
+  return isOpen || hasUnsettledFloor(summary, rules, rounds)
 }

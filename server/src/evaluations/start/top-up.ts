@@ -19,6 +19,16 @@ import { createJob, startOptions } from './start.ts'
 
 const topUpOptions = startOptions.pick({ idempotencyKey: true }).extend({ isSameBuild: z.boolean().optional() })
 
+/** It keeps the floors and ceilings, since its result is evidence on the build like any other job's. */
+const WITHOUT_COMPARISON_RULES = {
+  strict: undefined,
+  maxRegressed: undefined,
+  latencyTolerance: undefined,
+  costTolerance: undefined,
+  tokensTolerance: undefined,
+  failFast: undefined,
+}
+
 const toSetupPins = (job: EvaluationJob) => ({
   ...parsePins(job),
   ...Object.fromEntries(ORIGIN_PINS.map((key) => [key, null])),
@@ -59,7 +69,8 @@ export async function topUpEvaluation(request: Context, id: string, input: unkno
       maxCostUsd: maxCostUsd ?? undefined,
       model: modelOverride ?? undefined,
       autoTrials: true,
-      gate: { baseline: id, margin: parseGateRules(release).margin },
+      gate: { ...parseGateRules(release), ...WITHOUT_COMPARISON_RULES, baseline: id },
+      slices: release.slices.length > 0 ? release.slices : undefined,
       idempotencyKey,
     })
     const made = await createJob(ctx, await loadJobVersions(ctx, release), options)

@@ -53,6 +53,9 @@ const JOB = graphql(
         source {
           id
         }
+        topsUp {
+          id
+        }
       }
     }
   `,
@@ -130,6 +133,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           {job.source && job.derivation && (
             <JobLink id={job.source.id}>{DERIVATION_WORDS[job.derivation]} an earlier job</JobLink>
           )}
+          {job.topsUp && <JobLink id={job.topsUp.id}>Tops up an earlier job</JobLink>}
           <span>
             By {job.createdBy.name}, <RelativeTime at={completedAt ?? job.createdAt} />
             {startedAt && completedAt && `, in ${formatDuration(Date.parse(completedAt) - Date.parse(startedAt))}`}
