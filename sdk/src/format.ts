@@ -3,6 +3,8 @@
 
 /** Every digit of a number, with thousands commas and never an exponent. */
 function toDecimal(n: number, minDecimals = 0) {
+  // Most figures need no comma, and a page of states writes thousands.
+  if (minDecimals === 0 && Math.abs(n) < 1000 && !String(n).includes('e')) return String(n)
   const [digits = '', exponent] = Math.abs(n).toExponential().split('e')
   const decimals = Math.max(0, digits.length - 2) - Number(exponent)
   return n.toFixed(Math.min(100, Math.max(minDecimals, decimals))).replace(/(?<!\.\d*)\B(?=(\d{3})+\b)/g, ',')

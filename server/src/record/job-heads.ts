@@ -33,11 +33,11 @@ const FEWEST_WORSE = raw(String(Math.ceil(1 - Math.log2(ALPHA))))
 export const MAY_HAVE_REGRESSED = sql`(j."stoppedAfter" IS NOT NULL OR j.failed + j.errored >= ${FEWEST_WORSE} AND (
   SELECT sum(items) FILTER (WHERE change < 0) >= ${FEWEST_WORSE} AND sum(change * items) < -sqrt(sum(change * change * items)) FROM (
     SELECT ${share('after')} - ${share('before')} AS change, (cell -> 'items')::float8 AS items
-    FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell ${FENCE}) cells) IS TRUE)`
+    FROM jsonb_array_elements(j.summary #> '{paired,cells}') cell WHERE cell -> 'after' <> cell -> 'before' ${FENCE}) cells) IS TRUE)`
 
 export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`
 
 export const MAY_BE_TROUBLED = sql`(j.errored > 0 OR j.status = 'FAILED' OR j.gate -> 'metricFloors' IS NOT NULL
-  OR j.gate -> 'sliceFloors' IS NOT NULL OR ${HAS_A_DROP}
+  OR j.gate -> 'sliceFloors' IS NOT NULL
   OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${DEFAULT_MIN_PASS_RATE}::float8) AND j.failed > 0
-  OR ${MAY_HAVE_REGRESSED})`
+  OR ${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED})`

@@ -1,4 +1,5 @@
 // Tail probabilities, from Cephes. Each keeps its relative accuracy down to about 1e-300.
+import { memoize } from '../platform/memoize.ts'
 import loadCephes from './cephes.cjs'
 
 /** Beyond this many standard deviations the tail underflows, and Cephes throws. */
@@ -19,7 +20,13 @@ export function studentTwoTails(t: number, freedom: number) {
     : loadCephes().incbet(freedom / 2, 0.5, freedom / (freedom + t * t))
 }
 
-export const studentQuantile = (p: number, freedom: number) => loadCephes().stdtri(freedom, p)
+/** Cephes searches for it, which takes longer than all the rest of judging a job. */
+const findStudentQuantile = memoize((key) => {
+  const [p, freedom] = JSON.parse(key) as [number, number]
+  return loadCephes().stdtri(freedom, p)
+})
+
+export const studentQuantile = (p: number, freedom: number) => findStudentQuantile(`[${p},${freedom}]`)
 
 export const logChoose = (n: number, k: number) =>
   loadCephes().lgam(n + 1) - loadCephes().lgam(k + 1) - loadCephes().lgam(n - k + 1)

@@ -85,10 +85,11 @@ type Newest = Awaited<ReturnType<typeof loadNewestJobs>>
 
 /** Where an agent ran a dataset with several prompts, or with none too, that of its release decides. Else the newest. */
 async function keepOnePromptPerDataset(ctx: Context, artifact: ArtifactHead, newest: Newest) {
-  if (newest.every(({ promptId }) => promptId === newest[0]?.promptId)) return newest
+  const byDataset = [...groupBy(newest, ({ datasetId }) => datasetId)]
+  if (byDataset.every(([, jobs]) => jobs.every(({ promptId }) => promptId === jobs[0]?.promptId))) return newest
   const own = await loadReleasePromptId(ctx, artifact.id)
   const chosen = new Map(
-    [...groupBy(newest, ({ datasetId }) => datasetId)].map(([datasetId, jobs]) => [
+    byDataset.map(([datasetId, jobs]) => [
       datasetId,
       jobs.some(({ promptId }) => promptId === own) ? own : jobs[0]?.promptId,
     ]),
