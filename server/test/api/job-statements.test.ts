@@ -24,7 +24,7 @@ function recordTexts(pools, ids: string[]) {
   return texts
 }
 
-test('a job takes 12 statements to start, and 14 to run and end', async () => {
+test('a job takes 12 statements to start, and 13 to run and end', async () => {
   const team = await forge.tenant()
   const first = await team.start({ url: (await mockAgent()).url })
   const { agentVersion, datasetVersion } = await team.node(
@@ -45,5 +45,5 @@ test('a job takes 12 statements to start, and 14 to run and end', async () => {
   const running = recordTexts([services.pool, services.executorPool], ids)
   await services.queueLanes([{ jobId: ids[0], number: 0, epoch: 0 }])
   expect((await team.ended(job.id)).summary.passed).toBe(5)
-  expect([...running]).toHaveLength(14)
+  expect([...running]).toHaveLength(13)
 })

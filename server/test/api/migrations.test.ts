@@ -41,6 +41,7 @@ const LANDED = {
   '20270124100000_reuse': '6b1f250c5a82d3d2',
   '20270124200000_parts': '319de4c0fe36c6fb',
   '20270124300000_slices': '764093091fa29b3e',
+  '20270124500000_job_statistics': 'c6330f5fed15a283',
 }
 
 async function migrateAt(url, folder?) {

@@ -9,7 +9,7 @@ import { runsKnownFailures } from '../summaries/known-failures.ts'
 import { canAffordRound, mayAddRound, needsAnotherRound } from '../rounds/next-round.ts'
 import { countJobItems } from '../runs/numbering.ts'
 import { loadDueJobs, loadSpentByOthers } from './matrix-limits.ts'
-import { findRunnerNeeds, hasAllRuns, isJobActive, parsePins } from './pins.ts'
+import { hasAllRuns, isJobActive, parsePins } from './pins.ts'
 import { queueJob } from './queue-job.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
@@ -58,6 +58,20 @@ const countCompleteJob = async (db: Db, job: EvaluationJob): Promise<Summary> =>
   ...(await computeGateCounts(db, job)),
 })
 
+/** Also removes what only a running job, or its resume, needs. */
+async function storeEnd(db: Db, job: EvaluationJob) {
+  await db.$executeRaw(prepared`
+    WITH lanes AS (DELETE FROM "Lane" WHERE "jobId" = ${job.id}::uuid AND ${Prisma.raw(String(job.status === 'COMPLETED'))}),
+      runner AS (DELETE FROM "Runner" WHERE "jobId" = ${job.id}::uuid),
+      answers AS (DELETE FROM "UngradedRun" WHERE "jobId" = ${job.id}::uuid AND ${Prisma.raw(String(job.stoppedAfter !== null))})
+    UPDATE "EvaluationJob" SET status = ${job.status}::"JobStatus", "pausedUntil" = ${job.pausedUntil},
+      "stopCause" = ${job.stopCause}, "stopReason" = ${job.stopReason}, "stoppedAfter" = ${job.stoppedAfter},
+      summary = ${JSON.stringify(job.summary)}::jsonb, "completedAt" = ${job.completedAt},
+      "updatedAt" = ${job.updatedAt}, "updatedBy" = ${job.updatedBy}
+    WHERE id = ${job.id}::uuid`)
+  return job
+}
+
 /** `job` must be locked. `counted` is its summary, if that was taken under this lock. */
 export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending, counted?: Summary) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
@@ -70,13 +84,8 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
     ofCode: Boolean(parsePins(job).agent.codeHash) || undefined,
   }
   if (isWhole && job.errored / job.planned < BASELINE_ERROR_RATE_LIMIT) await reviseDrop(db, job)
-  if (status === 'COMPLETED') await db.lane.deleteMany({ where: { jobId: job.id } })
-  if (findRunnerNeeds(job)) await db.runner.deleteMany({ where: { jobId: job.id } })
-  if (ended.stoppedAfter !== null) await db.ungradedRun.deleteMany({ where: { jobId: job.id } })
-  return db.evaluationJob.update({
-    where: { id: job.id },
-    data: { ...ended, summary, completedAt: new Date() },
-  })
+  const now = new Date()
+  return storeEnd(db, { ...job, ...ended, summary, completedAt: now, updatedAt: now })
 }
 
 /** For a database that no worker can reach, whose leases were held by workers elsewhere. */
