@@ -64,6 +64,18 @@ test('a function and its scorers run, and a retry and a re-score use the same fo
   expect(counts(edited.json())).toEqual([4, 1, 0, 0])
 })
 
+test('an answer that code gave with the answer key in hand is not reused once a metric hides that column', async () => {
+  const { write, describe, forge: run } = await ci()
+  write('agent.ts', 'export default (input, { columns }) => columns.password ?? "unknown"')
+  const settings = { agent: { module: './agent.ts' }, items: [{ input: 'a', password: 'key' }] }
+  describe({ ...settings, metrics: [{ type: 'NON_EMPTY' }] })
+  const { id } = (await run(['eval', '--json'])).json()
+  describe({ ...settings, metrics: [{ type: 'EXACT_MATCH', value: '{{password}}' }] })
+  await run(['rescore', id, 'forge.yaml'])
+  const { summary } = (await run(['eval', '--reuse', 'last', '--json'])).json()
+  expect(summary).toMatchObject({ failed: 1, reusedAnswers: 0 })
+})
+
 test('a runner that is killed half-way is resumed from its own file, with no run lost or doubled', async () => {
   const { write, describe, forge: run, team, lines, file } = await ci()
   const code = `import fs from 'node:fs'

@@ -49,6 +49,24 @@ test('a check keeps the rules on screen, and its banner is its verdict', SLOW, a
   await admin.inspect('analytics-grades')
 })
 
+test('a reused run says so, and leads to the run that was made', SLOW, async ({ app }) => {
+  const { run } = await runner(app)
+  const first = await run('1', { usage: { cost: 0.01 } })
+  const admin = await app.open(first.url)
+  await admin.press('Run again')
+  await admin.page.getByLabel(/^Reuse unchanged/).check()
+  await admin.press('Run')
+  await admin.sees(`Reused from ${first.id}: 20 of 20 answers`)
+  await admin.sees(/^Reused$/)
+  await admin.follow('Open run 3')
+  await admin.sees(/^This answer was reused/)
+  await admin.inspect('reused-run')
+  await admin.follow('the run that made the call')
+  await admin.page.waitForURL(
+    ({ pathname }) => /evaluations/.test(pathname) && pathname.includes(first.id.split(':')[1]),
+  )
+})
+
 test('no row is called regressed between jobs with different metrics', SLOW, async ({ app }) => {
   const { run } = await runner(app)
   const items = echoItems(20).map((item, id) => ({ id, ...item }))

@@ -7,7 +7,6 @@ import { HAS_TEXTS, requireTexts } from '../jobs/job-texts.ts'
 import { requireJob } from '../jobs/jobs.ts'
 import { isJobActive, parsePins, type Pins } from '../jobs/pins.ts'
 import type { JobVersions } from '../start/resolve-pins.ts'
-import { loadLineage } from './lineage.ts'
 import type { Obstacle } from './obstacles.ts'
 import { fingerprintAgent } from './request-keys.ts'
 
@@ -37,11 +36,10 @@ export async function findSource(ctx: Context, subjects: JobVersions, pins: Pins
 }
 
 /** A header's value is no part of a version, and may choose a tenant or a variant as well as let the caller in. */
-async function haveSameSecrets({ db, cipher }: Context, source: EvaluationJob) {
-  const current = await db.secret.findMany({ where: { versionId: source.agentVersionId, place: { not: 'healthUrl' } } })
+async function haveSameSecrets({ db, cipher }: Context, caller: EvaluationJob) {
+  const current = await db.secret.findMany({ where: { versionId: caller.agentVersionId, place: { not: 'healthUrl' } } })
   if (current.length === 0) return true
-  const caller = (await loadLineage(db, source)).find(({ derivation }) => derivation !== 'RESCORE') ?? source
-  const sent = await db.secret.findMany({ where: { jobId: caller.id, artifactId: source.agentId } })
+  const sent = await db.secret.findMany({ where: { jobId: caller.id, artifactId: caller.agentId } })
   return current.every((secret) => {
     const was = sent.find(
       ({ origin, place, name }) => [origin, place, name].join() === [secret.origin, secret.place, secret.name].join(),
@@ -52,13 +50,13 @@ async function haveSameSecrets({ db, cipher }: Context, source: EvaluationJob) {
 
 export async function findObstacle(
   ctx: Context,
-  source: EvaluationJob,
+  caller: EvaluationJob,
   { agent }: JobVersions,
   pins: Pins,
 ): Promise<Obstacle | undefined> {
-  const was = parsePins(source)
-  if (source.agentVersionId !== agent.id) return 'OTHER_AGENT_VERSION'
+  const was = parsePins(caller)
+  if (caller.agentVersionId !== agent.id) return 'OTHER_AGENT_VERSION'
   if (was.readingRules !== pins.readingRules) return 'OLDER_FORGE'
   if (fingerprintAgent(was) !== fingerprintAgent(pins)) return 'OTHER_MODEL'
-  return (await haveSameSecrets(ctx, source)) ? undefined : 'OTHER_SECRETS'
+  return (await haveSameSecrets(ctx, caller)) ? undefined : 'OTHER_SECRETS'
 }

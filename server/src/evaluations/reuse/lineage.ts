@@ -16,6 +16,10 @@ export async function loadLineage(db: Db, job: EvaluationJob) {
   return lineage
 }
 
+/** The job whose pins and secrets say what was sent. A re-score has those of its grading. */
+export const loadCaller = async (db: Db, job: EvaluationJob) =>
+  (await loadLineage(db, job)).find(({ derivation }) => derivation !== 'RESCORE') ?? job
+
 /** For the run `r` of the first job of a lineage: the index of the job that made its call. */
 export function callerIndexSql(lineage: EvaluationJob[]) {
   const retried = lineage.flatMap(({ derivation, sourceId }, index) =>

@@ -7,6 +7,7 @@ import type { Db } from '../../platform/database/database.ts'
 import { parsePins, type Pins } from '../jobs/pins.ts'
 import type { JobVersions } from '../start/resolve-pins.ts'
 import { findObstacle, findSource } from './find-source.ts'
+import { loadCaller } from './lineage.ts'
 import { hashItem, matchItems, type ItemHashes } from './match-items.ts'
 import type { Obstacle } from './obstacles.ts'
 import { areRequestsInPlace, createRequestKey, type Setup } from './request-keys.ts'
@@ -51,8 +52,14 @@ async function loadItemHashes(db: Db, setup: Setup, only?: Set<number>) {
   return hashes
 }
 
-async function findSourceItems(db: Db, source: EvaluationJob, after: Setup, { trials, sequences }: ReuseRequest) {
-  const [before, answered] = [await loadSetup(db, source), await loadAnsweredItems(db, source.id, trials)]
+async function findSourceItems(
+  db: Db,
+  sourceId: string,
+  before: Setup,
+  after: Setup,
+  { trials, sequences }: ReuseRequest,
+) {
+  const answered = await loadAnsweredItems(db, sourceId, trials)
   const part = sequences ? new Set(sequences) : undefined
   const sourceItems = Array.from({ length: datasetContent(after.dataset).itemCount }, () => 0)
   if (areRequestsInPlace(before, after)) {
@@ -73,9 +80,16 @@ export async function planReuse(
 ): Promise<ReusePlan> {
   const source = await findSource(ctx, subjects, pins, request.reuse)
   if (!source) return { source, obstacle: 'NO_JOB' }
-  const obstacle = await findObstacle(ctx, source, subjects, pins)
+  const caller = await loadCaller(ctx.db, source)
+  const obstacle = await findObstacle(ctx, caller, subjects, pins)
   if (obstacle) return { source, obstacle }
-  const sourceItems = await findSourceItems(ctx.db, source, { ...subjects, pins }, request)
+  const sourceItems = await findSourceItems(
+    ctx.db,
+    source.id,
+    await loadSetup(ctx.db, caller),
+    { ...subjects, pins },
+    request,
+  )
   return sourceItems.some(Boolean) ? { source, sourceItems } : { source, obstacle: 'OTHER_REQUESTS' }
 }
 

@@ -38,7 +38,9 @@ function fingerprintUser({ pins }: Setup) {
 export const areRequestsInPlace = (before: Setup, after: Setup) =>
   before.dataset.fingerprint === after.dataset.fingerprint &&
   getTemplate(before) === getTemplate(after) &&
-  fingerprintUser(before) === fingerprintUser(after)
+  fingerprintUser(before) === fingerprintUser(after) &&
+  // The metrics decide which columns are kept from code.
+  (!after.pins.agent.codeHash || fingerprint(before.pins.profile) === fingerprint(after.pins.profile))
 
 /** Its function gives the same text for two items only if one agent would be sent the same for both. */
 export function createRequestKey(setup: Setup) {

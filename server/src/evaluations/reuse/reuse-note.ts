@@ -14,7 +14,7 @@ export function describeReuse(job: EvaluationJob) {
   const { answers, grades } = summary.reused
   const share = `${formatCount(answers)} of ${pluralize(countFinishedRuns(summary), 'answer')}`
   if (job.derivation === 'REUSE')
-    return `Reused from evaluation:${job.sourceId}: ${share} and ${pluralize(grades, 'grade')}. They were not measured or paid for again.`
+    return `Reused from evaluation:${job.sourceId}: ${share}${grades > 0 ? ` and ${pluralize(grades, 'grade')}` : ''}. They were not measured or paid for again.`
   const sentences = [
     answers > 0 && `The job that it started from had reused ${share}.`,
     grades > 0 &&

@@ -81,9 +81,9 @@ export function AnalyticsPage() {
               <GroupsTable groups={project.analytics.groups} by={by} />
               <p className="max-w-3xl text-xs text-muted">
                 A run counts once, with the grades that it got in the job that made its call: a re-score adds only what
-                its judges cost. What a job spent before it was resumed stays on the day that it stopped. Rates mix
-                whatever datasets and profiles were run, so they do not rank agents. Intervals assume that jobs repeat
-                each other's items: more jobs do not narrow them.
+                its judges cost, and a reused answer nothing. What a job spent before it was resumed stays on the day
+                that it stopped. Rates mix whatever datasets and profiles were run, so they do not rank agents.
+                Intervals assume that jobs repeat each other's items: more jobs do not narrow them.
               </p>
             </>
           ) : (
