@@ -18,10 +18,9 @@ import {
   selectPairedRuns,
   toMetricColumn,
   type ExclusionReason,
-  type SideName,
 } from '../../evaluations/pairing/pairing.ts'
 import type { Context } from '../../platform/context.ts'
-import { countRows, loadJson, loadRowsTogether } from '../../platform/graphql/loaders.ts'
+import { countRows, loadJson } from '../../platform/graphql/loaders.ts'
 import { pageByOffset, type PageArgs } from '../../platform/graphql/paging.ts'
 import type { Comparison } from '../compare.ts'
 import { queueIfLarge } from '../large-reads.ts'
@@ -100,14 +99,14 @@ function buildItemCondition({ candidate }: Comparison, { slice, key }: ItemFilte
     AND ${COLUMNS_JSON} ->> ${toStorableText(slice.column)}::text = ${toStorableText(slice.value)})) IS TRUE`
 }
 
-type ListedRow = Record<SideName, number | null> & Record<'b0' | 'a0', string | null> & { place: number }
+type ListedRow = [before: number | null, after: number | null, b0: string | null, a0: string | null, place: number]
 
 /** The start of the list, as far as it came with the counts. */
 function listKnownRows(groups: { key: string; items: number }[], { firstItems }: Comparison['tally']) {
   const rows: ListedRow[] = []
   for (const [index, { key, items }] of groups.entries()) {
     const [[b0 = null, a0 = null], pairs] = [key.split('>'), firstItems?.get(key) ?? []]
-    rows.push(...pairs.map(([before, after]) => ({ before, after, b0, a0, place: index + 1 })))
+    rows.push(...pairs.map(([before, after]): ListedRow => [before, after, b0, a0, index + 1]))
     if (pairs.length < items) break
   }
   return rows
@@ -137,16 +136,17 @@ export function createComparedItemList(ctx: Context, comparison: Comparison, arg
     const known = narrowing || args.metric != null ? [] : listKnownRows(groups, comparison.tally)
     if (known.length >= Math.min(skip + take, total)) return known.slice(skip, skip + take)
     const page = sql`SELECT before, after, b0, a0, place FROM ${listed} ORDER BY place, after, before OFFSET ${skip} LIMIT ${take}`
-    return queueIfLarge(ctx, [comparison.sides], () => loadRowsTogether<ListedRow>(ctx, page))
+    const rows = sql`SELECT coalesce(json_agg(json_build_array(before, after, b0, a0, place)), '[]') FROM (${page}) page`
+    return queueIfLarge(ctx, [comparison.sides], () => loadJson<ListedRow[]>(ctx, rows))
   }
 
   return {
     async load(take: number, skip: number): Promise<ComparedItem[]> {
-      return (await loadListedRows(take, skip)).map((row) => ({
+      return (await loadListedRows(take, skip)).map(([before, after, b0, a0, place]) => ({
         comparison,
-        kind: groups[row.place - 1]?.kind as ItemKind,
-        before: sideAt(row.before, row.b0),
-        after: sideAt(row.after, row.a0),
+        kind: groups[place - 1]?.kind as ItemKind,
+        before: sideAt(before, b0),
+        after: sideAt(after, a0),
       }))
     },
     count: async () => (narrowing ? queueIfLarge(ctx, [comparison.sides], () => countRows(ctx, listed)) : total),

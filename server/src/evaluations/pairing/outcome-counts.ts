@@ -1,7 +1,7 @@
 // The part of two jobs' paired counts that a list of their items needs, with the start of that list.
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
-import { HASH_GROUPS, inIndexOrder } from '../../platform/database/planner.ts'
+import { HASH_GROUPS } from '../../platform/database/planner.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
 import { toCell, type CellRow } from './cells.ts'
 import { findGradingMismatch } from './grading-match.ts'
@@ -50,9 +50,6 @@ const arePairedBySequence = ({ before, after }: Sides) =>
 const formatAllPassed = ({ trials }: Side) => 'P'.repeat(trials)
 
 function selectOutcomeCounts(sides: Sides) {
-  const isBySequence = arePairedBySequence(sides)
-  const order = (side: Side) => (isBySequence ? { ...side, runs: inIndexOrder(side.runs, 'sequence') } : side)
-  const ordered = { ...sides, before: order(sides.before), after: order(sides.after) }
   const passedAll = raw(`(b0 = '${formatAllPassed(sides.before)}' AND a0 = '${formatAllPassed(sides.after)}')`)
   return sql`
     SELECT coalesce(json_agg(cells ORDER BY before, after), '[]') FROM (
@@ -62,8 +59,8 @@ function selectOutcomeCounts(sides: Sides) {
           WHERE item & 1 = 1) AS "mayBeRegraded"
       FROM (
         SELECT apart, b0, a0, count(*) AS items, array_agg(${PACKED_ITEM}) FILTER (WHERE NOT ${passedAll} AND apart IS NULL) AS listed
-        FROM (${selectPairedRuns(ordered, () => [OUTCOME_COLUMN, OUTPUT_SIZE_COLUMN])}) pairs
-        ${isBySequence ? sql`WHERE ${passedAll} IS NOT TRUE` : Prisma.empty}
+        FROM (${selectPairedRuns(sides, () => [OUTCOME_COLUMN, OUTPUT_SIZE_COLUMN])}) pairs
+        ${arePairedBySequence(sides) ? sql`WHERE ${passedAll} IS NOT TRUE` : Prisma.empty}
         GROUP BY ${HASH_GROUPS}, apart, b0, a0
       ) alike
     ) cells`

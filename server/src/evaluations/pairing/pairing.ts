@@ -6,7 +6,7 @@ import { pairItemsSql, pairVersionsSql } from '../../datasets/items/identity.ts'
 import type { ScoreKey } from '../../metrics/score-keys.ts'
 import { hasGradedScore } from '../../metrics/scores.ts'
 import type { Db } from '../../platform/database/database.ts'
-import { FENCE, HASH_GROUPS } from '../../platform/database/planner.ts'
+import { FENCE, FENCE_BY_SEQUENCE, HASH_GROUPS } from '../../platform/database/planner.ts'
 import { cellSchema, onlyLetterSql, toCell, type CellRow } from './cells.ts'
 import { isEditedSql } from './edited-items.ts'
 import { findGradingMismatch, listSharedMetrics } from './grading-match.ts'
@@ -86,10 +86,10 @@ function aggregateTrialsSql(column: PairedColumn, trials: number) {
 }
 
 /** A row an item, with `sequence` and the columns as `c0`, `c1` and so on. */
-export function selectPerItem({ runs, trials }: Side, columns: PairedColumn[]) {
+export function selectPerItem({ runs, trials }: Side, columns: PairedColumn[], fence = FENCE) {
   const values = columns.map((column, index) => `${aggregateTrialsSql(column, trials)} AS c${index}`)
   // The fence keeps the planner from carrying a run's scores through the join, to read them after it.
-  return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${trials > 1 ? sql`GROUP BY sequence` : FENCE}`
+  return sql`SELECT sequence, ${raw(values.join(', '))} FROM (${runs}) r ${trials > 1 ? sql`GROUP BY sequence` : fence}`
 }
 
 /** A query like `pairItemsSql`. */
@@ -113,8 +113,11 @@ function selectAllPairedRuns(
 ) {
   const [ofBefore, ofAfter] = [columnsOf(before, 'before'), columnsOf(after, 'after')]
   const own = comparesReused ? null : separateSharedAnswers(before, after)
-  const b = sql`(${selectPerItem(own?.before ?? before, ofBefore)}) b`
-  const a = sql`(${selectPerItem(own?.after ?? after, ofAfter)}) a`
+  const areSame = before.fingerprint === after.fingerprint
+  const isBySequence = areSame && (before.isWhole || after.isWhole)
+  const fence = isBySequence ? FENCE_BY_SEQUENCE : FENCE
+  const b = sql`(${selectPerItem(own?.before ?? before, ofBefore, fence)}) b`
+  const a = sql`(${selectPerItem(own?.after ?? after, ofAfter, fence)}) a`
   const values = raw(ofAfter.map((_, index) => `b.c${index} AS b${index}, a.c${index} AS a${index}`).join(', '))
   function whenMissing(was: string, is: string) {
     const hasRun = ({ runs }: Side, sequence: string) => sql`EXISTS (${runs} AND sequence = ${raw(sequence)} ${FENCE})`
@@ -124,8 +127,7 @@ function selectAllPairedRuns(
       : sql`'NOT_RUN'`
     return sql`WHEN b.sequence IS NULL OR a.sequence IS NULL THEN ${reason}`
   }
-  const areSame = before.fingerprint === after.fingerprint
-  if (areSame && (before.isWhole || after.isWhole)) {
+  if (isBySequence) {
     return sql`SELECT sequence AS before, sequence AS after, CASE ${whenMissing('a.sequence', 'b.sequence')} END AS apart, ${values}
       FROM ${b} FULL JOIN ${a} USING (sequence) ${FENCE}`
   }

@@ -62,30 +62,46 @@ function isAmong(sequences: number[]) {
     : isListed
 }
 
-async function loadBySequence<Row extends { sequence: number }>(ctx: Context, { text, values }: Prisma.Sql) {
-  const { rows } = await inBulkQueue(ctx, tenantKey(ctx), () => ctx.pool.query<Row>(text, values))
-  return new Map(rows.map((row) => [row.sequence, row]))
+const loadInBulk = async <Row extends { sequence: number }>(ctx: Context, { text, values }: Prisma.Sql) =>
+  (await inBulkQueue(ctx, tenantKey(ctx), () => ctx.pool.query<Row>(text, values))).rows
+
+function indexBySequence<Row extends { sequence: number }>(rows: Row[]) {
+  const index = new Map<number, Row>()
+  for (const row of rows) index.set(row.sequence, row)
+  return index
 }
 
 export const loadItemTexts = (ctx: Context, side: Side, sequences: number[], maxBytes: number) =>
-  loadBySequence<Sized<'input' | 'expected'>>(
+  loadInBulk<Sized<'input' | 'expected'>>(
     ctx,
     sql`SELECT ${sizedColumns(['input', 'expected'], maxBytes)} FROM (${side.texts}) t WHERE ${isAmong(sequences)}`,
-  )
+  ).then(indexBySequence)
 
 /** `scores` is JSON text. */
 type ShownRun = Sized<'output' | 'error' | 'scores'> &
   Pick<ShownTrial, 'outcome' | 'latencyMs'> & { trial: number; hasTranscript: boolean }
 
+/** Empty where they are those of the row before, as most are. `*=` compares the stored bytes, and parses nothing. */
+const CHANGED_SCORES = raw(
+  `CASE WHEN scores IS NOT NULL AND ROW(scores)::record *= ROW(lag(scores) OVER ())::record THEN '' ELSE scores::text END`,
+)
+
 /** The trials of `loadShownTrial` for many items, with their texts whole. */
-export function loadShownRuns(
+export async function loadShownRuns(
   ctx: Context,
   side: Side,
   sequences: number[],
   { wantsPass, withScores, maxBytes }: { wantsPass: boolean; withScores: boolean; maxBytes: number },
 ) {
-  const all = sql`${sizedColumns(['output', 'error'], maxBytes)}, trial, outcome, "latencyMs",
-    transcript IS NOT NULL AS "hasTranscript", ${raw(withScores ? 'scores::text' : 'NULL')} AS scores FROM (${side.runs}) r WHERE ${isAmong(sequences)}`
+  const all = sql`* FROM (${side.runs}) r WHERE ${isAmong(sequences)}`
   const chosen = sql`SELECT DISTINCT ON (sequence) ${all} ORDER BY sequence, ${trialOrder(sql`${wantsPass}`)}`
-  return loadBySequence<ShownRun>(ctx, side.trials > 1 ? chosen : sql`SELECT ${all}`)
+  const runs = await loadInBulk<ShownRun>(
+    ctx,
+    sql`SELECT ${sizedColumns(['output', 'error'], maxBytes)}, trial, outcome, "latencyMs",
+      transcript IS NOT NULL AS "hasTranscript", ${withScores ? CHANGED_SCORES : raw('NULL')} AS scores
+    FROM (${side.trials > 1 ? chosen : sql`SELECT ${all}`}) shown`,
+  )
+  let scores: string | null = null
+  for (const run of runs) scores = run.scores = run.scores === '' ? scores : run.scores
+  return indexBySequence(runs)
 }

@@ -15,14 +15,19 @@ function writeResults(results: ItemResult['results']) {
   return text
 }
 
-const writeSide = (side: ItemResult | null) =>
+const writeTexts = ({ input, expected }: ItemResult) => `,"input":${quote(input)},"expected":${quote(expected)}`
+
+const writeSide = (side: ItemResult | null, texts?: string) =>
   side === null
     ? 'null'
-    : `{"sequence":${side.sequence},"input":${quote(side.input)},"expected":${quote(side.expected)}` +
+    : `{"sequence":${side.sequence}${texts ?? writeTexts(side)}` +
       `,"output":${quote(side.output)},"error":${quote(side.error)},"outcome":${quoteWord(side.outcome)}` +
       `,"passed":${side.passed},"failed":${side.failed},"unscored":${side.unscored},"latencyMs":${side.latencyMs}` +
       `,"runId":${quoteWord(side.runId)},"results":${writeResults(side.results)}` +
       `${side.excerpt === undefined ? '' : `,"excerpt":${JSON.stringify(side.excerpt)}`}}`
 
-export const writeItemJson = ({ kind, baseline, candidate }: ShownItem) =>
-  `{"kind":"${kind}","baseline":${writeSide(baseline)},"candidate":${writeSide(candidate)}}`
+export function writeItemJson({ kind, baseline, candidate }: ShownItem) {
+  const areAlike = baseline && baseline.input === candidate?.input && baseline.expected === candidate.expected
+  const texts = areAlike ? writeTexts(baseline) : undefined
+  return `{"kind":"${kind}","baseline":${writeSide(baseline, texts)},"candidate":${writeSide(candidate, texts)}}`
+}

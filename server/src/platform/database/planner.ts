@@ -15,8 +15,7 @@ export const FENCE = Prisma.raw('OFFSET 0')
 export const HASH_GROUPS = Prisma.raw(`'0'::xid`)
 
 /**
- * A query of rows in the order of a column that their index has. A full join of two such queries is then a merge, where
- * the planner would hash one of them in batches on disk. It ends in a WHERE clause.
+ * A `FENCE` for runs that are joined with others by `sequence`. Their index gives that order for nothing, and the join
+ * becomes a merge where it would be a hash of every row.
  */
-export const inIndexOrder = (query: Prisma.Sql, column: string) =>
-  Prisma.sql`SELECT * FROM (${query} ORDER BY ${Prisma.raw(column)}) ordered WHERE true`
+export const FENCE_BY_SEQUENCE = Prisma.raw('ORDER BY sequence OFFSET 0')

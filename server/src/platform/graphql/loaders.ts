@@ -62,13 +62,6 @@ async function runAsUnion<Row>({ db }: Context, queries: readonly Prisma.Sql[]) 
 export const loadRows = <Row>(ctx: Context, query: Prisma.Sql) =>
   joinBatch(ctx, query.sql, runAsUnion<Row>, query, MAX_QUERIES_PER_STATEMENT)
 
-const loadAllRows = defineLoader((ctx, queries: readonly Prisma.Sql[]) =>
-  Promise.all(queries.map((query) => loadRows(ctx, query))),
-)
-
-/** `loadRows` for queries of several shapes. They are answered at once, so what is loaded for their rows stays one batch. */
-export const loadRowsTogether = <Row>(ctx: Context, query: Prisma.Sql) => loadAllRows(ctx, query) as Promise<Row[]>
-
 /** `loadRows` for a count. `source` is what follows FROM. */
 export const countRows = async (ctx: Context, source: Prisma.Sql) =>
   (await loadRows<{ count: number }>(ctx, Prisma.sql`SELECT count(*)::int FROM ${source}`))[0]?.count ?? 0
