@@ -7,6 +7,7 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { ForgeError, errorMessage } from '@broks-forge/sdk/errors'
+import { endingChannel } from '../../platform/bundle/ending.ts'
 import { clusterFolder } from './data-folder.ts'
 import { findPostgresUser, guessPostgres, requirePostgres } from './programs.ts'
 
@@ -177,5 +178,6 @@ export async function stopCluster(dataDir: string) {
   if (!running) return
   // PostgreSQL's fast shutdown.
   process.kill(running.pid, 'SIGINT')
+  endingChannel.publish(null)
   while (findRunningCluster(dataDir)?.pid === running.pid) await sleep(POLL_MS)
 }

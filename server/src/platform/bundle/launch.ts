@@ -7,6 +7,7 @@ import v8 from 'node:v8'
 import vm from 'node:vm'
 import { isMainThread } from 'node:worker_threads'
 import { openCodeCache } from './code-cache.ts'
+import { endingChannel } from './ending.ts'
 
 type Chunk = (
   module: { exports: unknown },
@@ -53,10 +54,15 @@ export function launch(folder: string, entry: string) {
   }
 
   // By now the scripts hold every function that ran. A command that loaded a new chunk has also run more of the others.
-  process.once('exit', () => {
+  let isSaved = false
+  function save() {
+    if (isSaved) return
+    isSaved = true
     const { tag, cache, scripts } = batch
     const isComplete = [...scripts.values()].every(({ cachedDataRejected }) => cachedDataRejected === false)
     if (!isComplete && tag === v8.cachedDataVersionTag()) cache?.write(scripts)
-  })
+  }
+  endingChannel.subscribe(save)
+  process.once('exit', save)
   load(`./${entry}`)
 }

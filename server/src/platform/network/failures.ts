@@ -5,7 +5,12 @@ import { truncate } from '@broks-forge/sdk/format'
 import { dig, getMember, tryParseJsonFast, jsonToText } from '@broks-forge/sdk/json'
 import { describeCertificateError } from '@broks-forge/sdk/network/certificates'
 import { ProxyFailure } from '@broks-forge/sdk/network/proxy'
-import { BadReply, ReplyTimeout, THROUGH_PROXY } from './outbound.ts'
+
+/** Forge's own mark on an error that came back through a proxy in plain HTTP. It holds the proxy's origin. */
+export const THROUGH_PROXY = 'forge-through-proxy'
+
+export class ReplyTimeout extends Error {}
+export class BadReply extends Error {}
 
 export const ERROR_CLASSES = {
   NETWORK: 'The connection could not be made, or broke, or a certificate was refused.',

@@ -8,6 +8,7 @@ import type { ProxyConfig } from '@broks-forge/sdk/network/proxy-rules'
 import { Agent, Pool, type Dispatcher } from 'undici'
 import type { AllowedTarget } from './address-rules.ts'
 import { createGuardedConnector, createProxyConnector, findProxyForUrl } from './address-guard.ts'
+import { BadReply, ReplyTimeout, THROUGH_PROXY } from './failures.ts'
 import { awakeMs } from '../concurrency/pauses.ts'
 import { createLastEventFilter } from './last-event.ts'
 import { createProxyCallPreparer } from './proxied-calls.ts'
@@ -61,12 +62,6 @@ export interface Reply {
   /** How often a runner made the call again by itself. */
   repeats?: number | undefined
 }
-
-/** Forge's own mark on an error that came back through a proxy in plain HTTP. It holds the proxy's origin. */
-export const THROUGH_PROXY = 'forge-through-proxy'
-
-export class ReplyTimeout extends Error {}
-export class BadReply extends Error {}
 
 const utf8 = new TextDecoder()
 
