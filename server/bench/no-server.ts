@@ -6,7 +6,7 @@ import { openPromptfoo } from './promptfoo.ts'
 import { median, seconds, type Rig, type Row } from './rig.ts'
 
 const ROUNDS = 5
-const CONCURRENCY = 16
+const CONCURRENCY = 64
 /** A run of promptfoo that takes longer is not repeated. */
 const LONG_SECONDS = 20
 

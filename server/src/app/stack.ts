@@ -144,6 +144,7 @@ async function open(config: Config, { worker: mode, expectsJob, tuning }: StackO
             throw err
           }),
     }),
+    hasOneWorker: mode === 'own',
     async queueLanes(tickets) {
       if (mode === 'own') {
         for (const { jobId } of tickets) ownJobs.add(jobId)

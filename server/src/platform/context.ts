@@ -37,6 +37,8 @@ export interface Services {
   events: Events
   queues: RequestQueues
   health: Health
+  /** Whether only this process works on the jobs that it starts, as a command's temporary server does. */
+  hasOneWorker: boolean
   queueLanes(tickets: LaneTicket[]): Promise<void>
 }
 

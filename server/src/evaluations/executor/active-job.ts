@@ -16,7 +16,6 @@ import { Budget } from './budget.ts'
 import { Credentials } from './credentials.ts'
 import type { EarlyStop } from './early-stop.ts'
 import { GraderFailures, isPermanentError } from './calls/grader-failures.ts'
-import { planLanes } from './lanes/lane-plan.ts'
 import { loadRunErrors, LEASE_MS, countOtherJobsUsing, type JobProgress } from './lanes/lane-store.ts'
 import { JobMemory, type MemoryPool } from './lanes/reply-memory.ts'
 import { Relay } from './calls/relay.ts'
@@ -89,7 +88,7 @@ export class ActiveJob {
     job: EvaluationJob,
     dataset: VersionContent,
     order: { earlyStop: EarlyStop | null; sequences: number[] | null },
-    limits: WorkerLimits & { spentByOthersUsd: number },
+    limits: WorkerLimits & { spentByOthersUsd: number; laneCount: number },
   ) {
     const { stallMs } = limits
     const { bytes, itemCount } = datasetContent(dataset)
@@ -111,7 +110,7 @@ export class ActiveJob {
     this.memory = new JobMemory(limits.memory)
     this.files = new RequestFiles(services.executorPool, job.projectId)
     this.minPauseMs = limits.minPauseMs
-    this.#laneCount = planLanes(job).length
+    this.#laneCount = limits.laneCount
     // The first runs of a retry or a re-score are mostly copies, which say nothing about its own calls.
     this.#firstCallsJudged = copiesInPlace(job)
     this.maxLookahead = Math.min(1000, Math.floor((4_000_000 * itemCount) / (bytes + 1)))

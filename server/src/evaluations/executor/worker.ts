@@ -9,6 +9,7 @@ import { openEarlyStop } from './early-stop.ts'
 import { claimOrphanedLanes, releaseLane, takeLane, type Lease } from './lanes/lane-store.ts'
 import { loadJobToRun } from './load-job.ts'
 import { MAX_WINDOW_MS } from './calls/rate-limit-detector.ts'
+import { countLanes } from './lanes/lane-plan.ts'
 import { Lane } from './lanes/lane.ts'
 import { MemoryPool } from './lanes/reply-memory.ts'
 import { createRunExecutor } from './run/execute-run.ts'
@@ -57,9 +58,13 @@ export function startWorker(services: Services, options: WorkerOptions) {
   let isClosing = false
   let cutOffAt = -Infinity
 
-  async function openJob(id: string) {
-    const { job, related } = await loadJobToRun(db, id)
-    const jobLimits = { ...limits, spentByOthersUsd: await loadSpentByOthers(db, job) }
+  async function openJob({ jobId, slots }: Lease) {
+    const { job, related } = await loadJobToRun(db, jobId)
+    const jobLimits = {
+      ...limits,
+      spentByOthersUsd: await loadSpentByOthers(db, job),
+      laneCount: countLanes(job, slots),
+    }
     const order = { earlyStop: await openEarlyStop(services, job), sequences: await loadPartSequences(db, job) }
     const activeJob = new ActiveJob(services, job, related.datasetVersion, order, jobLimits)
     await activeJob.refresh()
@@ -69,7 +74,7 @@ export function startWorker(services: Services, options: WorkerOptions) {
 
   async function runLane(lease: Lease) {
     const key = `${lease.jobId} ${lease.resumes}`
-    const entry = activeJobs.get(key) ?? { opening: openJob(lease.jobId), users: 0, idleAt: 0 }
+    const entry = activeJobs.get(key) ?? { opening: openJob(lease), users: 0, idleAt: 0 }
     activeJobs.set(key, entry)
     entry.users++
     try {

@@ -125,7 +125,7 @@ export async function createJob(
       ...creationFields(ctx),
     },
   })
-  const tickets = await createLanes(ctx.db, job)
+  const tickets = await createLanes(ctx, job)
   if (reusing) await storeReusePlan(ctx.db, id, reusing)
   await assignRunner(ctx, job)
   await copySecretsToJob(ctx, job, subjects.providers)
