@@ -228,7 +228,7 @@ test.concurrent('a reused run has the spans of its call, and keeps its grades un
   expect((await team.node(id, RUNS)).runs.nodes.map(({ spans }) => spans.length)).toEqual([0, 2])
 })
 
-test.concurrent('a judge waits for an agent that has sent no spans only if there is a key to send them, however old', async ({
+test.concurrent('a judge waits for an agent that has sent no spans only until it has run with a key to send them', async ({
   onTestFinished,
 }) => {
   const [team, agent] = [await forge.tenant(), await mockAgent(undefined, onTestFinished)]
@@ -245,5 +245,5 @@ test.concurrent('a judge waits for an agent that has sent no spans only if there
   await team.key('MEMBER')
   expect(await wouldWait()).toBe(true)
   await evaluate()
-  expect(await wouldWait()).toBe(true)
+  expect(await wouldWait()).toBe(false)
 })

@@ -55,7 +55,7 @@ export class SpanWaiter {
     return this.#isUntraced
   }
 
-  /** Whether spans may come: the job sets a wait, the agent has sent some, or there is a key to export with. */
+  /** Whether spans may come: the job sets a wait, the agent has sent some, or it has yet to run since there is a key to export with. */
   async expectsSpans() {
     if (this.#activeJob.job.spanWaitMs) return true
     const now = performance.now()
@@ -74,8 +74,13 @@ export class SpanWaiter {
     const { agentId, projectId, spanWaitMs } = this.#activeJob.job
     if (await db.trace.findFirst({ where: { job: { agentId } }, select: { id: true } })) return true
     if (spanWaitMs === 0) return false
+    const last = await db.evaluationJob.findFirst({
+      where: { agentId, status: 'COMPLETED', sourceId: null },
+      orderBy: { id: 'desc' },
+      select: { createdAt: true },
+    })
     const isLive = { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] }
-    const where = { projectId, role: { not: 'VIEWER' as const }, ...isLive }
+    const where = { projectId, role: { not: 'VIEWER' as const }, createdAt: { gte: last?.createdAt }, ...isLive }
     return Boolean(await db.apiKey.findFirst({ where, select: { id: true } }))
   }
 
