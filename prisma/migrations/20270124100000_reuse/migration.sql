@@ -1,4 +1,8 @@
-ALTER TYPE "Derivation" ADD VALUE 'REUSE';
+-- A restore migrates and loads in one transaction, in which a value added to a type cannot be used.
+ALTER TYPE "Derivation" RENAME TO "OldDerivation";
+CREATE TYPE "Derivation" AS ENUM ('RETRY_ERRORS', 'RESCORE', 'REUSE');
+ALTER TABLE "EvaluationJob" ALTER COLUMN "derivation" TYPE "Derivation" USING "derivation"::text::"Derivation";
+DROP TYPE "OldDerivation";
 
 ALTER TABLE "Run" ADD COLUMN "reusedFrom" UUID;
 

@@ -151,7 +151,7 @@ export const REPORT = graphql(
     comparison { ...ComparisonFields }
     gate { outcome reasons }
     rootCause { conclusion headline findings { cause title severity share recommendation } }
-    runs(outcomes: [FAILED, ERRORED, UNSCORED], first: 5) @include(if: $withFailures) {
+    runs(outcomes: [FAILED, ERRORED, UNSCORED], skipRepeats: true, first: 5) @include(if: $withFailures) {
       nodes {
         sequence trial outcome error output(maxLength: 2000)
         excerpt { number turnCount input output tools }

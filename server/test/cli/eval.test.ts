@@ -17,7 +17,7 @@ test('init and eval give a first result, and leave nothing running', async () =>
   const { code, stdout, stderr } = await forge(['eval'])
   expect([code, stderr]).toEqual([0, expect.stringMatching(/^Started evaluation:\S+\n$/)])
   expect(stdout).toMatch(/^PASS {2}calculator v1 +on arithmetic v1\n.*90% \(36 of 40\)/)
-  expect(stdout).toMatch(/Item 17: FAILED\n.*square root[^]*The last number is 49, not 7/)
+  expect(stdout).toMatch(/Item 17, trial 1: FAILED\n.*square root[^]*The last number is 49, not 7.\n +Item 20/)
   expect(findRunningCluster(dataDir)).toBeUndefined()
   expect(fs.statSync(path.join(dataDir, 'secrets.json')).mode & 0o777).toBe(0o600)
 

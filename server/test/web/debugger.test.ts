@@ -15,7 +15,7 @@ test(
 
     await app.forge(['init'])
     await openJob()
-    await admin.follow('2 failed')
+    await admin.follow('4 failed')
     expect(await rowsOf('Steps').last().textContent()).toContain('36 of 40')
     expect(page.url()).toContain('outcome=FAILED')
 

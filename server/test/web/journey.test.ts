@@ -40,15 +40,15 @@ test(
 
     await admin.sees('20 of 30 runs have finished.')
     secondHalf.open()
-    await admin.sees('1 of 30 runs did not pass')
+    await admin.sees('2 of 60 runs did not pass')
     expect(agent.requests.at(-1).headers.authorization).toBe('Bearer upstream-secret')
     await admin.press(/^Failed/)
-    await admin.follow('Open run 7')
+    await admin.follow('Open run 7.1')
     await page.reload()
     expect(
       await page.getByRole('region', { name: 'Run', exact: true }).getByRole('group', { name: 'Output' }).innerText(),
     ).toBe(MARKUP)
-    await expect.poll(() => page.getByRole('link', { name: /^Open run/ }).count()).toBe(1)
+    await expect.poll(() => page.getByRole('link', { name: /^Open run/ }).count()).toBe(2)
     expect(await page.locator('main img').count()).toBe(0)
     const failedRun = page.url()
     await page.keyboard.press('Escape')

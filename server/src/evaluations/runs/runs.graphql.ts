@@ -173,6 +173,7 @@ builder.prismaObjectField(EvaluationJob, 'runs', (t) =>
       outcomes: t.arg({ type: [RunOutcome] }),
       failedMetric: t.arg.string({ description: "A metric's label." }),
       errorClass: t.arg({ type: ErrorClassEnum }),
+      skipRepeats: t.arg.boolean({ description: 'Leaves out a run if an earlier trial of its item had its outcome.' }),
       flaky: t.arg.boolean({ description: 'Runs of items that passed some trials and not others.' }),
       search: t.arg.string({
         description: 'Text in the input, expected value, output, error or tool calls, in any turn.',

@@ -9,6 +9,7 @@ import { splitChildUuid, parseUuid } from '../../platform/ids.ts'
 import { defineLoader, countRows, loadRows } from '../../platform/graphql/loaders.ts'
 import { pageByNumber, type PageArgs } from '../../platform/graphql/paging.ts'
 import { findJob } from '../jobs/jobs.ts'
+import { FENCE } from '../../platform/database/planner.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { parseRunNumber, toRunNumber, toRunUuid } from './numbering.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
@@ -80,9 +81,11 @@ export interface RunFilter {
   errorClass?: string | null | undefined
   flaky?: boolean | null | undefined
   search?: string | null | undefined
+  skipRepeats?: boolean | null | undefined
 }
 
-function buildRunConditions(job: EvaluationJob, { outcomes, failedMetric, errorClass, flaky, search }: RunFilter) {
+function buildRunConditions(job: EvaluationJob, filter: RunFilter) {
+  const { outcomes, failedMetric, errorClass, flaky, search, skipRepeats } = filter
   const conditions: Prisma.Sql[] = []
   if (outcomes) conditions.push(Prisma.sql`r.outcome::text = ANY (${outcomes}::text[])`)
   if (errorClass) conditions.push(Prisma.sql`r."errorClass" = ${errorClass}`)
@@ -95,6 +98,10 @@ function buildRunConditions(job: EvaluationJob, { outcomes, failedMetric, errorC
   if (flaky != null) {
     conditions.push(Prisma.sql`r.sequence IN (
       SELECT sequence FROM "Run" WHERE "jobId" = ${job.id}::uuid GROUP BY sequence HAVING (${IS_FLAKY}) = ${flaky})`)
+  }
+  if (skipRepeats && job.trials > 1) {
+    conditions.push(Prisma.sql`NOT EXISTS (SELECT FROM "Run" WHERE "jobId" = r."jobId" AND sequence = r.sequence
+      AND trial < r.trial AND outcome = r.outcome ${FENCE})`)
   }
   if (search) conditions.push(runHasTextSql(job.datasetVersionId, search))
   return conditions

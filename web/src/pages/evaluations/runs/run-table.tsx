@@ -42,7 +42,7 @@ const Row = memo(function Row({ index, run, isOpen, showTrial, change }: RowProp
           <div role="cell" className="text-right text-muted tabular-nums">
             <a
               href={`/open/${run.id}`}
-              aria-label={`Open run ${run.sequence}${showTrial ? `, trial ${run.trial}` : ''}`}
+              aria-label={`Open run ${run.sequence}${showTrial ? `.${run.trial}` : ''}`}
               className="row-link outline-none focus-visible:after:outline-2 focus-visible:after:-outline-offset-2 focus-visible:after:outline-accent"
               onClick={(event) => {
                 if (event.metaKey || event.ctrlKey || event.shiftKey) return
