@@ -29,6 +29,7 @@ export function JobSlices({ job }: { job: FragmentOf<typeof JOB_SLICES> }) {
       title="Slices"
       aside={<FilterSelect name="by" label="Pass rate by…" options={offered.map((name) => [name, name])} />}
     >
+      {shown.length === 0 && <p className="text-muted">Pick a column to see the pass rate for each of its values.</p>}
       <div className="grid items-start gap-4 empty:hidden lg:has-[>:nth-child(2)]:grid-cols-2">
         <Suspense>
           {shown.map((column) => (
