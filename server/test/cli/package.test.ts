@@ -76,7 +76,7 @@ test(
     const { forge, node, serve } = workspace({ PATH }, path.join(folder, 'node_modules', '.bin', 'forge'))
     const { url } = await serve({ fromNothing: true })
     await forge(['init'])
-    expect((await forge(['eval', '--json'])).json().summary.passed).toBe(18)
+    expect((await forge(['eval', '--json'])).json().summary.passed).toBe(36)
     expect(await (await fetch(`${url}/graphql`, { headers: { accept: 'text/html' } })).text()).toContain('GraphiQL')
     const script = await fetch(url + /\/assets\/[^"]+\.js/.exec(await (await fetch(url)).text())[0])
     expect([script.status, script.headers.get('content-type')]).toEqual([200, 'text/javascript'])

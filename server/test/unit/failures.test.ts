@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { findEmbeddedError, classifyStatus, isQuotaExhausted } from '../../src/platform/network/failures.ts'
 import { planLanes } from '../../src/evaluations/executor/lanes/lane-plan.ts'
-import { toSequenceAndTrial, toRunPosition } from '../../src/evaluations/jobs/pins.ts'
+import { parseRunNumber, toRunNumber } from '../../src/evaluations/runs/numbering.ts'
 
 test.each([
   [500, '', 'SERVER_ERROR', true],
@@ -91,7 +91,8 @@ test("a job's lanes add up to its concurrency, and its positions map to places a
       const lanes = planLanes({ concurrency, planned, maxCostUsd: null, gate: {}, pins })
       expect(lanes.reduce((sum, slots) => sum + slots)).toBe(Math.min(concurrency, planned))
       expect(Math.min(...lanes)).toBeGreaterThan(0)
-      expect(toRunPosition(toSequenceAndTrial(planned, trials), trials)).toBe(planned)
+      const job = { trials, maxTrials: null }
+      expect(toRunNumber(job, parseRunNumber(job, planned))).toBe(planned)
     }),
   )
 })
