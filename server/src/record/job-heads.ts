@@ -39,5 +39,5 @@ export const HAS_A_DROP = sql`(j.summary -> 'drop' IS NOT NULL)`
 
 export const MAY_BE_TROUBLED = sql`(j.errored > 0 OR j.status = 'FAILED' OR j.gate -> 'metricFloors' IS NOT NULL
   OR j.gate -> 'sliceFloors' IS NOT NULL
-  OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate -> 'minPassRate')::float8, ${DEFAULT_MIN_PASS_RATE}::float8) AND j.failed > 0
+  OR j.passed < 1e-6 + (j.passed + j.failed) * coalesce((j.gate ->> 'minPassRate')::float8, ${DEFAULT_MIN_PASS_RATE}::float8) AND j.failed > 0
   OR ${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED})`

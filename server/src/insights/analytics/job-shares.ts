@@ -14,7 +14,7 @@ const summaryAs = (alias: string, summary: string) =>
 const ownCallsSql = (summary: string, condition: string) => Prisma.sql`
   SELECT j.id, j.day, j.key, j.status, j."partItems", j."spentUsd", s.passed, s.failed, s.errored, s.unscored, s."scoredItems" AS items,
     coalesce(s."runsWithLatency", s.passed + s.failed + s.unscored) AS "runsWithLatency",
-    (s."latencyMs" -> 'mean')::float8 AS "meanLatencyMs",
+    (s."latencyMs" ->> 'mean')::float8 AS "meanLatencyMs",
     s."runsWithTokens", s."inputTokens", s."outputTokens", s."runsWithCost", s."costUsd", s."judgeCostUsd", s."simulatorCostUsd"
   FROM jobs j, ${summaryAs('s', summary)} WHERE ${Prisma.raw(condition)}`
 
