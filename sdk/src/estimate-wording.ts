@@ -18,7 +18,12 @@ export const formatCostRange = (range: Range) => formatRange(range, (usd) => for
 
 const ROLES = { AGENT: 'Agent', SIMULATOR: 'Simulator', JUDGE: 'Judge', EMBEDDING: 'Embeddings', SCORER: 'Scorer' }
 
-const BASES = { MEASURED: ', as an earlier job measured', PRICES: ', by prices and estimated tokens', NO_CALLS: '' }
+const BASES = {
+  MEASURED: ', as an earlier job measured',
+  SCALED: ", scaled from an earlier job's other requests",
+  PRICES: ', by prices and estimated tokens',
+  NO_CALLS: '',
+}
 
 interface Callee {
   role: keyof typeof ROLES

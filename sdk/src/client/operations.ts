@@ -36,7 +36,7 @@ export const BENCHMARK_REPORT = graphql(`query ($id: ID!) {
       rankBy headline hasWinner alsoDiffersIn
       entries {
         rank label unranked test value interval { low high } passRate costUsd latencyMs tokens
-        isOnCostFrontier isOnLatencyFrontier job { id }
+        isOnCostFrontier isOnLatencyFrontier job { id part { items } }
       }
     }
   }

@@ -9,7 +9,9 @@ export const partSchema = z.strictObject({
     .trim()
     .min(1)
     .optional()
-    .describe("A job's id. Only the items that failed or errored in any of its trials, found by their id or input."),
+    .describe(
+      "A job's id, or `last` for this agent's last to end on this dataset. Only the items that failed or errored in any of its trials, found by their id or input.",
+    ),
   limit: z.int32().min(1).optional().describe('At most this many, from the start of those that are left.'),
 })
 

@@ -79,7 +79,7 @@ jobCommand('eval')
     'run only the items with this value; repeat it for more columns or values',
     addWhere,
   )
-  .option('--only-failed <job>', 'run only the items that failed or errored in that job')
+  .option('--only-failed <job>', 'run only the items that failed or errored in that job, or in the "last"')
   .option('--limit <items>', 'run only the first so many items', numberParser(1, 1e9, { whole: true }))
   .option('--dry-run', 'print the calls that it would make and their likely cost; store and call nothing')
   .option('--reuse <job>', "take unchanged answers and grades from that job, or from the last one with 'last'")

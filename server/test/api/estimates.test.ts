@@ -123,3 +123,51 @@ test('a cost is by prices until it is measured, and what is reused is left out',
   expect(sent.filter((text) => /^\s*(INSERT|UPDATE|DELETE|BEGIN)/.test(text))).toEqual([])
   expect(models.requests).toHaveLength(10)
 })
+
+test('a measurement holds only for requests like those that were measured', async () => {
+  const team = await forge.tenant()
+  const models = await mockProvider({ chat: () => '{"reasoning": "Fine.", "score": 1}' })
+  const agent = await mockAgent(({ input }) => ({ output: input, usage: { cost_usd: 0.01 } }))
+  const long = 'x'.repeat(4000)
+  const items = echoItems(4).map((item) => ({ ...item, context: 'y'.repeat(400) }))
+  const describe = ({ template = 'Say {{input}}', rubric = 'Is it kind?', rows = items, ...rest } = {}) => ({
+    project: team.project,
+    providers: [{ name: 'mock', type: 'CUSTOM', url: models.url, prices: { input: 1000, output: 2000 } }],
+    agent: { name: 'bot', version: { provider: 'mock', model: 'small' } },
+    prompt: { name: 'p', version: { template } },
+    dataset: { name: 'cases', version: { format: 'JSONL', text: jsonl(rows) } },
+    profile: { name: 'm', version: { metrics: [{ type: 'LLM_JUDGE', provider: 'mock', model: 'judge', rubric }] } },
+    ...rest,
+  })
+  const estimate = async (change) =>
+    (await dryRun(team, describe(change))).callees.map(({ basis, costUsd }) => [basis, costUsd?.low])
+  const cost = (basis, usd) => [basis, expect.closeTo(usd, 1)]
+
+  await run(team, describe())
+  const [[, ofAgent], [, ofJudge]] = await estimate({})
+  // 4,000 bytes are 1,000 tokens, which cost a dollar in each of four calls.
+  for (const [change, expected] of [
+    [{}, [cost('MEASURED', ofAgent), cost('MEASURED', ofJudge)]],
+    [{ template: `Say ${long}{{input}}` }, [cost('SCALED', ofAgent + 4), cost('SCALED', ofJudge + 4)]],
+    [{ template: 'Ask {{input}}' }, [cost('SCALED', ofAgent), cost('MEASURED', ofJudge)]],
+    [{ rubric: `Is it kind?${long}` }, [cost('MEASURED', ofAgent), cost('SCALED', ofJudge + 4)]],
+    [
+      { rows: items.map((item) => ({ ...item, input: item.input + long })) },
+      [cost('SCALED', ofAgent + 4), cost('SCALED', ofJudge + 4)],
+    ],
+  ])
+    expect(await estimate(change)).toEqual(expected)
+
+  // This agent has no prices, and only the short items were measured.
+  const service = {
+    agent: { name: 'service', version: { url: agent.url, body: '{"input": "{{input}}", "c": "{{context}}"}' } },
+  }
+  const rows = [...items, { input: 'more', context: 'y'.repeat(2000) }, { input: 'most', context: long.repeat(10) }]
+  await run(team, describe({ ...service, rows, part: { limit: 4 } }))
+  for (const [part, expected] of [
+    [{ limit: 2 }, ['MEASURED', expect.closeTo(0.02, 6)]],
+    [{ limit: 5 }, ['SCALED', expect.closeTo(0.086, 2)]],
+    [undefined, [null, undefined]],
+  ])
+    expect((await estimate({ ...service, rows, part }))[0]).toEqual(expected)
+})

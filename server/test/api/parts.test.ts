@@ -90,6 +90,8 @@ test('a part keeps its version and its sequences, through a resume, a retry and 
   for (const baseline of [rescored.id, file.id])
     await expect(run({ items, gate: { baseline } })).rejects.toThrow('only a part of its dataset')
   await expect(team.act('promoteEvaluation', rescored.id)).rejects.toThrow('only a part of its dataset')
+  const alone = await run({ items, part, gate: { baseline: 'active' } })
+  expect(alone.gate.reasons[0]).toContain('Run the active versions on the whole dataset first')
   expect((await run({ items, gate: { baseline: 'active' } })).gate.reasons.join()).toContain('There is no baseline')
 })
 
@@ -142,6 +144,11 @@ test('failed items are found in an edited dataset, and never seem to have improv
     outcome: 'FAIL',
     reasons: expect.arrayContaining(['Left out: 1 failed item that the dataset no longer has.']),
   })
+  const last = await run({ items, part: { onlyFailed: 'last' }, wrong: [3] })
+  expect([last.summary.total, last.gate.reasons]).toEqual([
+    12,
+    expect.arrayContaining([`Its items failed or errored in ${still.id}.`]),
+  ])
   const fixed = await run(settings)
   expect([fixed.gate.outcome, await comparisonOf(team, fixed)]).toEqual(['PASS', null])
   expect(await compare(team, first, fixed)).toMatchObject({ verdict: 'NOT_COMPARABLE' })
@@ -156,7 +163,12 @@ test('failed items are found in an edited dataset, and never seem to have improv
     [{ where: { category: {} } }, 'part.where.category must be text'],
     [{ limit: 0 }, 'part.limit must be at least 1.'],
     [{ onlyFailed: fixed.id }, 'No item failed or errored'],
-    [{ onlyFailed: 'last' }, 'last'],
+    [{ onlyFailed: 'last' }, 'on other has ended, so "last" names none.'],
+    [{ onlyFailed: 'latest' }, 'part.onlyFailed must be "last" or a job'],
+    [
+      { where: { category: ['other', 'safty'] } },
+      'has category = safty. The values of "category" are "other", "safety".',
+    ],
   ])
     await expect(run({ items: tagged(5), datasetName: 'other', part })).rejects.toThrow(message)
   await expect(run({ ...settings, items: [{ input: 'new' }] })).rejects.toThrow('none of the items that failed')

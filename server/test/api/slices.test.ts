@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest'
+import { continueErasures } from '../../src/erasure/steps.ts'
+import { expireTexts } from '../../src/erasure/retention.ts'
 import { wilsonInterval } from '../../src/statistics/wilson.ts'
 import { builds, exportOf, range } from '../support/builds.ts'
 import { useForge } from '../support/forge.ts'
 import { echoItems } from '../support/mock-agent.ts'
+import { uuidIn } from '../support/workshop.ts'
 
 const forge = useForge()
 
@@ -73,6 +76,44 @@ test("a job's summary and reports give the pass rate by any column", async () =>
     { slices: ['topic'] },
     { slices: ['level'] },
   ])
+})
+
+test('values are grouped as they are matched, also once the texts have expired', async () => {
+  const { team, run } = await builds(forge)
+  const levels = ['1', '1.0', 2, '2.0', [3, '3.00'], '1.1', '1.10']
+  const levelled = echoItems(7).map((item, n) => ({ ...item, level: levels[n] }))
+  const job = await run({
+    items: levelled,
+    wrong: [1],
+    slices: ['level'],
+    gate: { sliceFloors: [floor({ LEVEL: 1 }, 1)] },
+  })
+  const read = async () => [
+    (await readChecks(team, job))[0].reason,
+    ...(await readSlices(team, job))[0].values.nodes.map(
+      ({ value, passed, items }) => `${value}: ${passed} of ${items}`,
+    ),
+  ]
+  const expected = [
+    expect.stringContaining('is 50% (1 of 2)'),
+    '1: 1 of 2',
+    '2: 2 of 2',
+    '1.1: 1 of 1',
+    '1.10: 1 of 1',
+    '3: 1 of 1',
+  ]
+  expect(await read()).toEqual(expected)
+
+  // A release's baseline never expires, so a later job takes that place.
+  await team.act('promoteEvaluation', (await run({ items: levelled, label: 'next' })).id)
+  const { services } = forge.server
+  await services.db.evaluationJob.update({ where: { id: uuidIn(job.id) }, data: { completedAt: new Date(0) } })
+  await services.db.project.update({ where: { id: uuidIn(team.project) }, data: { retentionDays: 1 } })
+  await expireTexts(services)
+  await continueErasures(services, new AbortController().signal)
+  expect((await team.runs(job.id))[0].output).toBe('[expired]')
+  expect(await read()).toEqual(expected)
+  expect(await exportOf(team, job, 'markdown')).toContain('| 1 | 2 items | 50% ')
 })
 
 test('a column with many values, or long ones, is cut short and says so', async () => {
@@ -149,6 +190,11 @@ test('an unknown column, or a slice with no item, is refused before any call', a
     [withFloor({ kind: 'a' }), 'gate.sliceFloors[1].where names the column "kind"'],
     [withFloor({}), 'must name a column'],
     [withFloor({ topic: 'abuse', level: 1 }), 'matches no item: none has topic = abuse, level = 1.'],
+    [
+      withFloor({ topic: ['billing', 'safty'] }),
+      'gate.sliceFloors[1].where lists a value that matches no item: none has topic = safty. The values of "topic" are "safety", ',
+    ],
+    [withFloor({ topic: ['True', null, 'abuse'], level: ['0.0', 1, 2] }), 'none has level = 2. The values of "level"'],
     [
       withFloor({ topic: 'Safety' }),
       'gate.sliceFloors[1].where matches no item: none has topic = Safety. The values of "topic" are "safety", ',

@@ -13,7 +13,7 @@ test('the command and the SDK run a part, or say what it would call', async () =
   const agent = await mockAgent(({ input }) => ({ output: input === 'item-4' ? 'no' : input }))
   const items = echoItems(9).map((item, n) => ({ ...item, topic: ['a=b', 'c', 'd'][n % 3] }))
   const file = { url: agent.url, agent: { body: { input: '{{input}}', model: '{{model}}' } }, items }
-  describe({ ...file, matrix: { models: ['small', 'large'] } }, 'matrix.yaml')
+  describe({ ...file, slices: ['topic'], matrix: { models: ['small', 'large'] } }, 'matrix.yaml')
   describe({ url: agent.url, items })
   const where = ['--where', 'topic=a=b', '--where', 'topic=c']
 
@@ -29,11 +29,25 @@ test('the command and the SDK run a part, or say what it would call', async () =
 
   const matrix = (await forge(['eval', 'matrix.yaml', '--json', '--limit', '2'])).json()
   expect(matrix.leaderboard).toMatchObject({ hasWinner: false, entries: [{ rank: 1 }, { rank: 1 }] })
+  expect(matrix.leaderboard.entries.map(({ job }) => job.summary.slices[0].column)).toEqual(['topic', 'topic'])
+  const [shown, promoted, ofLast] = await Promise.all([
+    forge(['eval', 'matrix.yaml', ...where]),
+    forge(['promote', matrix.id]),
+    forge(['eval', 'matrix.yaml', '--only-failed', 'last']),
+  ])
+  expect(shown.stdout.match(/Pass rate by topic.*\n +c +66\.7%/g)).toHaveLength(2)
+  expect(shown.stdout + promoted.stderr).not.toContain('forge promote')
+  expect([promoted, ofLast]).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('none can be promoted') },
+    { code: 2, stderr: expect.stringContaining('needs the id of one job') },
+  ])
   const first = await forge(['eval', ...where])
   expect([first.code, first.stdout]).toEqual([
     1,
     expect.stringMatching(/^FAIL .* \(a part: 6 of 9 items\)\n[^]*Item 5:/),
   ])
+  const firstId = /evaluation:\S+/.exec(first.stderr)[0]
+  expect((await forge(['eval', '--only-failed', 'last'])).stdout).toContain(`failed or errored in ${firstId}.`)
   expect(await forge(['eval', '--where', 'topic'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('category=safety'),
@@ -44,8 +58,9 @@ test('the command and the SDK run a part, or say what it would call', async () =
   const script = `import { evaluate } from 'broks-forge'
     const called = []
     const options = { project: 'support', dataset: { name: 'cases', file: 'forge.yaml.jsonl' },
-      agent: { name: 'mended', run: (input) => (called.push(input), input) }, onlyFailed: '${/evaluation:\S+/.exec(first.stderr)[0]}' }
+      agent: { name: 'mended', run: (input) => (called.push(input), input) }, onlyFailed: '${firstId}',
+      slices: ['topic'], gate: { sliceFloors: [{ where: { input: 'item-4' }, minPassRate: 1 }] } }
     const [estimate, job] = [await evaluate({ ...options, trials: 'auto', dryRun: true }), await evaluate(options)]
-    console.log(JSON.stringify([estimate.calls, job.part.items, job.gate.outcome, called]))`
-  expect((await node([write('script.mjs', script)])).json()).toEqual([{ low: 1, high: 10 }, 1, 'PASS', ['item-4']])
+    console.log(JSON.stringify([estimate.calls, job.part.items, job.gate.outcome, called, job.summary.slices[0].values.nodes[0].value]))`
+  expect((await node([write('script.mjs', script)])).json()).toEqual([{ low: 1, high: 10 }, 1, 'PASS', ['item-4'], 'c'])
 })

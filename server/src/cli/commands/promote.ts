@@ -14,6 +14,8 @@ async function requireWinner(client: ForgeClient, benchmarkId: string) {
   const { hasWinner, headline, entries } = (await loadBenchmark(client, benchmarkId)).leaderboard
   const [first] = entries
   if (first && hasWinner) return first.job.id
+  if (first?.job.part)
+    throw badInput('Its jobs ran only a part of the dataset, so none can be promoted. Run the whole dataset first.')
   const advice = first?.rank ? ` To promote the first all the same, run \`forge promote ${first.job.id}\`.` : ''
   throw badInput(`No job is shown to be the best. ${headline}${advice}`)
 }

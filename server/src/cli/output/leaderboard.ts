@@ -70,7 +70,7 @@ function suggestNextSteps({ id, leaderboard: { entries, hasWinner } }: MatrixRep
   const standing = hasWinner ? 'the winner' : 'the first, which is not shown to be the best'
   const doubt = first?.job.gate.outcome === 'PASS' ? '' : ' (it did not pass its gate)'
   return [
-    first?.rank && [`Promote ${standing}${doubt}:`, `forge promote ${first.job.id}`],
+    first?.rank && !first.job.part && [`Promote ${standing}${doubt}:`, `forge promote ${first.job.id}`],
     stopped.length > 0 && ['Continue:', formatResumeCommand(id, isOutOfBudget, file)],
     ["A job's runs:", 'forge export JOB'],
   ].filter((row) => Array.isArray(row))

@@ -8,7 +8,7 @@ import { computeFindings, type ComparisonFindings } from '../findings.ts'
 import { combineChecks, type GateCheckResult } from './checks.ts'
 import { ceilingChecks, floorCheck, mustPassCheck, partialFloorChecks } from './floors.ts'
 import { checkAmbiguousLists, describeUngradedRuns } from './notes.ts'
-import { type PartColumns } from '../../evaluations/jobs/part.ts'
+import { isPart, type PartColumns } from '../../evaluations/jobs/part.ts'
 import { describePartVerdict } from './part-notes.ts'
 import { checkTopUp } from './top-up-check.ts'
 
@@ -58,18 +58,21 @@ const RULES_NEEDING_BASELINE = ['maxRegressed', 'latencyTolerance', 'costToleran
 const wantsBaseline = (rules: GateRules) =>
   rules.baseline !== undefined || RULES_NEEDING_BASELINE.some((rule) => rules[rule] !== undefined)
 
-function checkMissingBaseline(rules: GateRules): GateCheckResult[] {
+function checkMissingBaseline(job: GatedJob, rules: GateRules): GateCheckResult[] {
   const name = 'Baseline'
   // A baseline file that is missing leaves only this rule behind, and the reports must still say so.
   if (rules.allowMissingBaseline) return [{ name, outcome: 'PASS', reason: 'There is no baseline, which is allowed.' }]
   if (!wantsBaseline(rules)) return []
   const needing = RULES_NEEDING_BASELINE.find((rule) => rules[rule] !== undefined)
+  const firstStep = isPart(job)
+    ? 'Run the active versions on the whole dataset first'
+    : 'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first'
   const [fact, advice] =
     rules.baseline === undefined
       ? [`The gate's ${needing} needs a baseline.`, 'Name one']
       : [
           'There is no baseline: no earlier job ran the active versions with these metrics and items, and errored in under a fifth of its calls.',
-          'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first, re-score their job if a metric changed (`forge rescore JOB FILE`)',
+          `${firstStep}, re-score their job if a metric changed (\`forge rescore JOB FILE\`)`,
         ]
   const reason = `${fact} ${advice}, or let the floor decide (--allow-missing-baseline).`
   return [{ name, outcome: 'UNDECIDED', reason, fact }]
@@ -103,7 +106,7 @@ export function judgeGate(job: GatedJob, findings: ComparisonFindings | null = c
           ...listComparisonChecks(summary, findings),
           ...(job.stoppedAfter === null ? checkFloorsAndCeilings(summary, rules) : []),
         ]
-      : [...checkFloorsAndCeilings(summary, rules), ...checkMissingBaseline(rules)],
+      : [...checkFloorsAndCeilings(summary, rules), ...checkMissingBaseline(job, rules)],
   )
   // The first reason is the one that every surface leads with.
   const added = [describeUngradedRuns(summary) ?? [], describePartVerdict(job) ?? []].flat()

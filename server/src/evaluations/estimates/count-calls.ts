@@ -2,10 +2,17 @@
 import { jsonToText, stringifyJson, type Json } from '@broks-forge/sdk/json'
 import type { JsonSetting } from '@broks-forge/sdk/schema/json-setting'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
-import type { Lookup } from '@broks-forge/sdk/template'
+import { listPlaceholders, parseTemplate, type Lookup } from '@broks-forge/sdk/template'
+import type { Version } from '../../../generated/prisma/client.ts'
 import { buildSimulatorMessages } from '../../agents/simulated-user.ts'
 import { createRequestBuilder } from '../../agents/turn-request.ts'
-import { createItemLookups, datasetContent, type Item } from '../../datasets/items/item.ts'
+import {
+  createItemLookups,
+  datasetContent,
+  findVariableSource,
+  type ColumnNames,
+  type Item,
+} from '../../datasets/items/item.ts'
 import { readScenario } from '../../datasets/items/scenario.ts'
 import { loadItemPages } from '../../datasets/items/stored-rows.ts'
 import { createMetricSelector, listGeneralMetrics } from '../../metrics/applied-metrics.ts'
@@ -17,7 +24,6 @@ import type { Db } from '../../platform/database/database.ts'
 import { getPromptTemplate } from '../../prompts/prompts.ts'
 import { parseModelParameters } from '../../providers/calls/request.ts'
 import type { Pins } from '../jobs/pins.ts'
-import type { JobVersions } from '../start/resolve-pins.ts'
 
 export const BYTES_PER_TOKEN = 4
 /** The tokens that a model is taken to write. */
@@ -47,6 +53,13 @@ export interface CalleeUsage extends Callee {
   reusedCalls: number
   inputTokens: number
   outputTokens: number
+}
+
+export interface CountedJob<Subjects = { dataset: Version; prompt?: Version | undefined }> {
+  subjects: Subjects
+  pins: Pins
+  /** Null for the whole dataset. */
+  sequences: number[] | null
 }
 
 /** One way in which the job could go. */
@@ -110,7 +123,7 @@ function describeGrader(metric: Metric) {
   return { role: 'JUDGE', provider, model, instructions, output } as const
 }
 
-function createGraderLister({ profile }: Pins, { dataset }: JobVersions) {
+function createGraderLister({ profile }: Pins, { dataset }: CountedJob['subjects']) {
   const select = createMetricSelector(profile, datasetContent(dataset))
   const general = listGeneralMetrics(profile).map((metric) => ({
     key: metric,
@@ -132,18 +145,25 @@ function createGraderLister({ profile }: Pins, { dataset }: JobVersions) {
     })
 }
 
+/** Of what an agent is sent besides its input: its body with the columns that it names or, for code, every column. */
+function createExtrasCounter({ protocol, body = '' }: Pins['agent'], content: ColumnNames) {
+  if (protocol === 'CODE') return (item: Item) => countTokens(item.columns)
+  const names = listPlaceholders(parseTemplate(body))
+    .map(({ name }) => name)
+    .filter((name) => findVariableSource(name, content)?.from === 'column')
+  const fixed = countTokens(body)
+  return (_item: Item, lookUp: Lookup) => names.reduce((sum, name) => sum + countTokens(lookUp(name)), fixed)
+}
+
 /** Gives a list for each course. They have the same callees, in the same order. Retries are not counted. */
-export async function countCalls(
-  db: Db,
-  { subjects, pins, sequences }: { subjects: JobVersions; pins: Pins; sequences: number[] | null },
-  courses: Course[],
-) {
+export async function countCalls(db: Db, { subjects, pins, sequences }: CountedJob, courses: Course[]) {
   const content = datasetContent(subjects.dataset)
   const { agent, profile } = pins
   const { simulator } = profile
   const lookups = createItemLookups(content, { withExpected: true })
   const buildRequest = subjects.prompt && createRequestBuilder(getPromptTemplate(subjects.prompt), content)
   const listGraders = createGraderLister(pins, subjects)
+  const countExtras = createExtrasCounter(agent, content)
   const ofAgent: Callee = { role: 'AGENT', provider: agent.provider, model: agent.model }
   const ofSimulator: Callee = { role: 'SIMULATOR', provider: simulator?.provider, model: simulator?.model }
   const answer = capTokens(ASSUMED_TOKENS.answer, agent.provider ? agent.parameters : undefined)
@@ -156,11 +176,12 @@ export async function countCalls(
     const said = scripted ?? (goal ? ASSUMED_TOKENS.userMessage : countTokens(item.input))
     const first = script?.[0]?.user ?? (goal ? '' : undefined)
     const opening = buildRequest ? countTokens(buildRequest(lookUp, first).prompt) : said
+    const extras = countExtras(item, lookUp)
     const graders = listGraders(item, lookUp)
     for (const tally of tallies) {
       const turns = script?.length ?? (goal ? tally.course.turns : 1)
       const history = (turns - 1) * (said + answer)
-      tally.add(ofAgent, item, turns, opening + history / 2, answer)
+      tally.add(ofAgent, item, turns, opening + extras + history / 2, answer)
       if (goal && simulator) {
         const rules = countTokens(stringifyJson(buildSimulatorMessages(goal, [], simulator.instructions)))
         // It is asked once more, to end the conversation, unless that has reached its limit.

@@ -56,7 +56,7 @@ export async function estimateEvaluation(request: Context, input: unknown) {
   const { agent, dataset, prompt, profile } = subjects
   for (const version of [dataset, prompt, profile]) if (version) requireOneProject(agent.artifact, version.artifact)
   return inImportQueue(ctx, { copied: dataset }, async () => {
-    const resolved = await resolvePart(ctx, dataset, options.part)
+    const resolved = await resolvePart(ctx, subjects, options.part)
     const sequences = resolved?.sequences ?? null
     const items = sequences?.length ?? datasetContent(dataset).itemCount
     const plan = planTrials(options, items, false)

@@ -3,7 +3,7 @@ import { formatCostRange, pluralizeRange, type Range } from '@broks-forge/sdk/es
 import { formatExactDollars, pluralize } from '@broks-forge/sdk/format'
 import { datasetContent } from '../../datasets/items/item.ts'
 import type { Context } from '../../platform/context.ts'
-import { describePart, type Part } from '../jobs/part.ts'
+import { describeFailedSource, describePart, type Part } from '../jobs/part.ts'
 import type { Pins } from '../jobs/pins.ts'
 import { countReuse } from '../reuse/count-reuse.ts'
 import type { JobVersions } from '../start/resolve-pins.ts'
@@ -45,8 +45,8 @@ async function estimateJob(ctx: Context, job: PlannedJob, name: string) {
     { trials: job.trials, turns: 1, reused },
     { ...longest, reused: job.maxTrials === null ? reused : await count(job.maxTrials) },
   ])
-  const estimateCosts = await createCostEstimator(ctx.db, subjects, pins)
-  const [cheapest, dearest] = [await estimateCosts(fewest), await estimateCosts(most)]
+  const estimateCosts = await createCostEstimator(ctx.db, job)
+  const [cheapest, dearest] = [await estimateCosts(fewest, 'shortest'), await estimateCosts(most, 'longest')]
   const callees = most.map(({ role, label, model, calls }, index): CalleeEstimate => {
     const [least, low, high] = [fewest[index] as CalleeUsage, cheapest[index], dearest[index]]
     return {
@@ -80,13 +80,16 @@ function listNotes(job: PlannedJob, callees: CalleeEstimate[], knownCostUsd: Ran
   const has = (test: (callee: CalleeEstimate) => boolean) => callees.some(test)
   return [
     part && `It is a part: ${describePart(part)}.`,
+    part && describeFailedSource(part),
     maxTrials !== null &&
       `The range is from one round of trials to ${maxTrials}. It stops once the verdict is settled.`,
     has(({ role }) => role === 'SIMULATOR') && 'A simulated user may stop after one turn, or go on to maxTurns.',
+    has(({ basis }) => basis === 'SCALED') &&
+      'A scaled cost is for requests unlike those that were measured. It takes the answers to be as long as they were.',
     has(({ basis }) => basis === 'PRICES') &&
       `A token is taken to be ${BYTES_PER_TOKEN} bytes, and an answer ${ASSUMED_TOKENS.answer} tokens. A model that reasons at length costs more.`,
     has(({ basis, role }) => basis === null && role !== 'SCORER') &&
-      "A cost is known once a job has measured it, or from a provider's prices if the items have no files.",
+      "A cost is known once a job has measured requests like these, or from a provider's prices if the items have no files.",
     has(({ role }) => role === 'SCORER') && 'Forge never sees what a scorer costs.',
     maxCostUsd != null &&
       (knownCostUsd?.high ?? 0) > maxCostUsd &&

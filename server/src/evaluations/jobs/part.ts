@@ -62,6 +62,9 @@ export function describePart(part: Part) {
   return formatPartSize(part) + (ways.length > 0 ? ` (${ways.join('; ')})` : '')
 }
 
+export const describeFailedSource = ({ onlyFailed }: Part) =>
+  onlyFailed && `Its items failed or errored in evaluation:${onlyFailed.id}.`
+
 /** For the end of a job's name. */
 export function formatPartSuffix(job: Partial<PartColumns>) {
   const part = findPart(job)

@@ -6,14 +6,15 @@ import type { PartOptions } from '@broks-forge/sdk/schema/part'
 import { formatWhere } from '@broks-forge/sdk/schema/where'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { datasetContent } from '../../datasets/items/item.ts'
+import { findUnmatchedValue } from '../../datasets/items/unmatched-values.ts'
 import { matchesWhereSql } from '../../datasets/items/where.ts'
 import type { Context } from '../../platform/context.ts'
-import type { VersionWithArtifact } from '../../versions/versions.ts'
-import { requireJob } from '../jobs/jobs.ts'
+import { requireJob, toJobId } from '../jobs/jobs.ts'
 import { findPart, loadPartSequences, type StoredPart } from '../jobs/part.ts'
 import { isJobActive } from '../jobs/pins.ts'
 import { selectItemPairs } from '../pairing/pairing.ts'
 import { toSideItems } from '../pairing/sides.ts'
+import type { JobVersions } from './resolve-pins.ts'
 
 const { sql, empty } = Prisma
 
@@ -22,9 +23,31 @@ interface ResolvedPart {
   sequences: number[]
 }
 
+async function requireFailedSource(ctx: Context, { agent, dataset }: JobVersions, given: string) {
+  if (given.startsWith('evaluation:')) return requireJob(ctx, given, 'VIEWER')
+  if (given !== 'last')
+    throw badInput(`part.onlyFailed must be "last" or a job's id (evaluation:…).`, 'part.onlyFailed')
+  const job = await ctx.db.evaluationJob.findFirst({
+    where: {
+      agentId: agent.artifactId,
+      datasetVersion: { artifactId: dataset.artifactId },
+      completedAt: { not: null },
+      erasedAt: null,
+    },
+    orderBy: [{ completedAt: 'desc' }, { id: 'desc' }],
+  })
+  if (job) return job
+  throw badInput(
+    `No job of ${agent.artifact.name} on ${dataset.artifact.name} has ended, so "last" names none. Run the whole dataset first.`,
+    'part.onlyFailed',
+  )
+}
+
 /** Gives their sequences in `dataset`. */
-async function findFailedItems(ctx: Context, dataset: VersionWithArtifact, id: string) {
-  const job = await requireJob(ctx, id, 'VIEWER')
+async function findFailedItems(ctx: Context, subjects: JobVersions, given: string) {
+  const { dataset } = subjects
+  const job = await requireFailedSource(ctx, subjects, given)
+  const id = toJobId(job)
   if (job.projectId !== dataset.artifact.projectId)
     throw badInput('The job whose failed items are to be run is in another project.', 'part.onlyFailed')
   if (isJobActive(job))
@@ -47,18 +70,25 @@ async function findFailedItems(ctx: Context, dataset: VersionWithArtifact, id: s
 /** Null for the whole dataset. */
 export async function resolvePart(
   ctx: Context,
-  dataset: VersionWithArtifact,
+  subjects: JobVersions,
   { where, limit, onlyFailed }: PartOptions = {},
 ): Promise<ResolvedPart | null> {
   if (!where && !limit && !onlyFailed) return null
+  const { dataset } = subjects
   const content = datasetContent(dataset)
   const matches = where && matchesWhereSql(content, where, 'part.where')
-  const failed = onlyFailed ? await findFailedItems(ctx, dataset, onlyFailed) : undefined
+  const failed = onlyFailed ? await findFailedItems(ctx, subjects, onlyFailed) : undefined
   const [{ sequences }] = await ctx.db.$queryRaw<[{ sequences: number[] }]>`
     SELECT to_json(ARRAY(SELECT sequence FROM "DatasetItem" WHERE "versionId" = ${dataset.id}::uuid
       ${failed ? sql`AND sequence = ANY (${failed.sequences}::int[])` : empty} ${matches ? sql`AND ${matches}` : empty}
       ORDER BY sequence LIMIT ${limit ?? null}::int)) AS sequences`
   const lastSequence = sequences.at(-1)
+  const unmatched = where && (await findUnmatchedValue(ctx.db, dataset, where, lastSequence !== undefined))
+  if (unmatched)
+    throw badInput(
+      `None of the dataset's ${pluralize(content.itemCount, 'item')} has ${unmatched.condition}. ${unmatched.offer}`,
+      'part.where',
+    )
   if (lastSequence === undefined) {
     const among = failed
       ? `the ${pluralize(failed.sequences.length, 'item')} that failed`

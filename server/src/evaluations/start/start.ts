@@ -96,7 +96,12 @@ export async function createJob(
     requireOneProject(agent.artifact, artifact)
     requireActiveArtifact(artifact)
   }
-  const part = await (derived ? copyPart(ctx, derived.sourceId) : resolvePart(ctx, dataset, wanted))
+  if (options.matrixId && wanted?.onlyFailed === 'last')
+    throw badInput(
+      'The jobs of a matrix run the same items, so part.onlyFailed needs the id of one job, and not "last".',
+      'part.onlyFailed',
+    )
+  const part = await (derived ? copyPart(ctx, derived.sourceId) : resolvePart(ctx, subjects, wanted))
   const plan = planTrials(options, part?.sequences.length ?? datasetContent(dataset).itemCount, derived !== undefined)
 
   const pins = derived?.pins ?? (await resolvePins(ctx, subjects, model))

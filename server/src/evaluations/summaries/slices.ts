@@ -1,14 +1,17 @@
 // A job's runs, counted by the values of a column.
 import { truncate } from '@broks-forge/sdk/format'
+import { isDeepStrictEqual } from 'node:util'
 import * as z from 'zod'
 import { Prisma, type EvaluationJob, type Version } from '../../../generated/prisma/client.ts'
-import { datasetContent, type VariableSource } from '../../datasets/items/item.ts'
-import { cellSql, cellValuesSql, requireColumn } from '../../datasets/items/where.ts'
+import { datasetContent, findVariableSource, type ColumnNames, type VariableSource } from '../../datasets/items/item.ts'
+import { cellSql, groupValueSql, numberedValuesSql, requireColumn } from '../../datasets/items/where.ts'
 import { inBulkQueue, tenantKey } from '../../platform/concurrency/request-queues.ts'
 import type { Context } from '../../platform/context.ts'
 import { HASH_GROUPS } from '../../platform/database/planner.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
 import { loadVersion } from '../../versions/versions.ts'
+import { parseGateRules } from '../jobs/stored-gate.ts'
+import { findPart } from '../jobs/part.ts'
 import { OUTCOME_KEYS, selectItemOutcomes } from '../runs/item-outcomes-sql.ts'
 
 const { sql, raw, join } = Prisma
@@ -61,16 +64,24 @@ export function requireSliceColumns(dataset: Version, columns: string[] | undefi
   for (const column of columns ?? []) requireColumn(datasetContent(dataset), column, place)
 }
 
+/** The values by which the job's floors and its part pick items in this column. */
+function listNamedValues(job: EvaluationJob, dataset: ColumnNames, source: VariableSource) {
+  const { sliceFloors = [] } = parseGateRules(job)
+  return [findPart(job)?.where ?? {}, ...sliceFloors.map(({ where }) => where)]
+    .flatMap((where) => Object.entries(where))
+    .flatMap(([name, values]) => (isDeepStrictEqual(findVariableSource(name, dataset), source) ? values : []))
+}
+
 /** The lowest pass rates first, as if unscored runs had failed, so that a short list hides no weaker value. */
 export async function loadSlices(ctx: Context, job: EvaluationJob, column: string, take: number, skip = 0) {
   const dataset = datasetContent(await loadVersion(ctx, job.datasetVersionId))
+  const source = requireColumn(dataset, column, 'slices')
   const query = sql`
     WITH slices AS (
-      SELECT value, ${SLICE_SUMS} FROM (${selectCellCounts(job, [requireColumn(dataset, column, 'slices')])}) cells,
-        LATERAL (
-          SELECT DISTINCT CASE WHEN lower(value) IN ('true', 'false') THEN lower(value) ELSE value END AS value
-          FROM (${cellValuesSql(sql`c0::json`)}) written
-        ) entries
+      SELECT value, ${SLICE_SUMS} FROM (
+        SELECT DISTINCT cells.*, ${groupValueSql(listNamedValues(job, dataset, source))} AS value
+        FROM (${selectCellCounts(job, [source])}) cells, LATERAL (${numberedValuesSql(sql`c0::json`)}) entries
+      ) grouped
       GROUP BY ${HASH_GROUPS}, value
     )
     SELECT json_build_object('totalCount', (SELECT count(*) FROM slices), 'values', ARRAY(
