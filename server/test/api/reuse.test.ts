@@ -79,12 +79,10 @@ test('errors and unscored results are made again, and a chain leads to the run t
   expect(first).toMatchObject({ derivation: null, calls: [3, 3], reuse: { jobId: null } })
   expect(first.reuse.whyNone).toContain('no earlier job')
 
-  const rescored = await derive('rescoreEvaluation', first)
+  const regraded = await derive('rescoreEvaluation', first, 'regrade: true')
+  expect(regraded).toMatchObject({ calls: [0, 3], summary: { reusedGrades: 0 } })
+  const rescored = await derive('rescoreEvaluation', regraded)
   expect(rescored).toMatchObject({ calls: [0, 2], summary: { reusedAnswers: 0, reusedGrades: 1 } })
-  expect(await derive('rescoreEvaluation', first, 'regrade: true')).toMatchObject({
-    calls: [0, 3],
-    summary: { reusedGrades: 0 },
-  })
   const second = await run({ items: [{ input: 'new' }, ...items], reuse: rescored.id })
   expect(second).toMatchObject({ calls: [2, 3], source: { id: rescored.id }, derivation: 'REUSE', spentUsd: 1 })
   expect(second.summary).toMatchObject({ errored: 1, unscored: 1, reusedAnswers: 2, reusedGrades: 1, costUsd: 3 })
@@ -128,11 +126,12 @@ test('reused answers are no spend, and still count against a ceiling', async () 
   await run({ metrics, items: echoItems(10) })
   const job = await run({ metrics, items: echoItems(11), reuse: 'last', maxCostUsd: 2, gate: { maxMeanCostUsd: 0.5 } })
   expect(job).toMatchObject({ spentUsd: 1, summary: { passed: 11, costUsd: 11 }, gate: { outcome: 'FAIL' } })
+  await run({ metrics, items: echoItems(11), reuse: 'last' })
   const { analytics } = await team.run(
     'query ($project: ID!) { project(id: $project) { analytics { totals { jobs runs costUsd spentUsd } } } }',
     { project: team.project },
   )
-  expect(analytics.totals).toEqual({ jobs: 2, runs: 11, costUsd: 11, spentUsd: 11 })
+  expect(analytics.totals).toEqual({ jobs: 3, runs: 11, costUsd: 11, spentUsd: 11 })
 })
 
 test('an answer is never compared with itself', async () => {
@@ -206,8 +205,56 @@ test('a stopped job gives what it has, and a part takes only its own items', asy
   expect(stopped.summary.total).toBe(2)
   const part = await run({ ...settings, reuse: 'last', part: { limit: 3 } })
   expect(part).toMatchObject({ calls: [1, 0], summary: { total: 3, reusedAnswers: 2 } })
-  const whole = await run({ ...settings, reuse: 'last', maxCostUsd: 1 })
+  const whole = await run({ ...settings, reuse: part.id, maxCostUsd: 1 })
   expect(whole).toMatchObject({ calls: [1, 0], source: { id: part.id }, summary: { reusedAnswers: 3 } })
   const resumed = await derive('resumeEvaluation', whole, 'maxCostUsd: 10')
   expect(resumed).toMatchObject({ calls: [2, 0], spentUsd: 3, summary: { passed: 6, reusedAnswers: 3 } })
+})
+
+test('`last` is the newest answers to all of the items, and failures that were picked out are no source', async () => {
+  const shop = await workshop(forge)
+  const findLast = async (settings = {}) =>
+    (await shop.read((await shop.job({ ...settings, reuse: 'last' })).id, 'EvaluationJob', 'source { id }')).source.id
+  const good = await shop.job()
+  shop.weather.wrong = [0, 1, 2]
+  const bad = await shop.job()
+  for (const args of ['', 'regrade: true']) await shop.ended((await shop.act('rescoreEvaluation', good.id, args)).id)
+  const failures = await shop.job({ part: { onlyFailed: bad.id }, reuse: bad.id })
+  const part = await shop.job({ part: { limit: 2 } })
+  expect([await findLast({ part: { limit: 3 } }), await findLast({ part: { limit: 2 } })]).toEqual([bad.id, part.id])
+  expect(await findLast()).toBe(bad.id)
+  await expect(shop.job({ reuse: failures.id })).rejects.toThrow('were picked because they failed')
+})
+
+test('old grades never hide newer ones, and edited metrics are a new measurement', async () => {
+  const team = await forge.tenant()
+  let score = 1
+  const judge = await mockAgent(() => completion({ content: JSON.stringify({ reasoning: 'r', score }) }))
+  const providers = [{ name: 'judge', type: 'OPENAI', url: `${judge.url}v1`, apiKey: 'key-0123456789', model: 'm' }]
+  const { url } = await mockAgent(({ input }) => ({ output: input }))
+  const run = async (settings = {}) =>
+    team.ended((await team.start({ url, providers, metrics: [JUDGE], items: echoItems(10), ...settings })).id)
+  const first = await run()
+  const rescore = async (args = '') => team.ended((await team.act('rescoreEvaluation', first.id, args)).id)
+  const withMetrics = (metrics) => `profile: { name: "edited", version: { metrics: [${metrics}] } }`
+  const readState = async () => (await read(team, first.agentVersion.id, 'AgentVersion', 'state')).state
+
+  score = 0
+  const regraded = await rescore('regrade: true')
+  const copies = {
+    'a re-score': rescore,
+    'a job that reuses': () => run({ reuse: first.id }),
+    'one with an item more': () => run({ reuse: first.id, items: echoItems(11), gate: { minPassRate: 0.5 } }),
+    'one with a rule more': () => run({ reuse: first.id, metrics: [JUDGE, { type: 'NON_EMPTY' }] }),
+  }
+  for (const [name, copy] of Object.entries(copies))
+    expect([name, (await copy()).summary.passed, await readState()]).toEqual([name, 10, 'FAILED'])
+  const last = await run({ reuse: 'last' })
+  expect(await read(team, last.id, 'EvaluationJob', 'source { id }')).toEqual({ source: { id: regraded.id } })
+
+  const byRule = await rescore(withMetrics('{ type: NON_EMPTY }'))
+  expect(await readState()).toBe('HEALTHY')
+  await rescore(withMetrics('{ type: CONTAINS, value: "absent" }'))
+  await team.ended((await team.act('rescoreEvaluation', byRule.id)).id)
+  expect(await readState()).toBe('FAILED')
 })

@@ -49,7 +49,7 @@ test('a function and its scorers run, and a retry and a re-score use the same fo
   expect(counts(retried)).toEqual([3, 2, 0, 0])
 
   const reused = (await run(['eval', '--reuse', 'last', '--json'])).json()
-  expect(reused.summary).toMatchObject({ passed: 3, failed: 2, reusedAnswers: 5, reusedGrades: 5 })
+  expect(reused.summary).toMatchObject({ passed: 3, failed: 2, reusedAnswers: 5, reusedGrades: 0 })
 
   write('score.ts', scorer(4))
   write('agent.ts', 'throw new Error("a re-score loads no agent")')

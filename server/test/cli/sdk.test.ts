@@ -133,10 +133,15 @@ test('on a shared server, a signal cancels the job, and later calls resume, retr
     const resumed = await evaluate({ ...options, resume: id })
     const rescored = await evaluate({ ...options, rescore: id, metrics: [{ type: 'CODE', label: 'short', score: ({ output }) => output.length < 5 }] })
     const regraded = await caught(() => evaluate({ ...options, regrade: true }))
-    const reused = await evaluate({ ...options, reuse: id })
+    const unversioned = await evaluate({ ...options, reuse: id })
+    const score = () => true, metrics = [{ type: 'CODE', label: 'plain', score }, { type: 'CODE', label: 'named', score, version: '1' }]
+    const named = { ...options, agent: { ...options.agent, version: '1' }, metrics }
+    const source = await evaluate(named)
+    const reused = await evaluate({ ...named, reuse: source.id })
+    const kept = await evaluate({ ...named, rescore: source.id })
     const retried = await caught(() => evaluate({ ...options, retry: id }))
     const refused = await caught(() => createClient({ apiKey: 'wrong' }).query('{ projects { totalCount } }'))
-    print({ aborted, statuses, edited, resumed, rescored, regraded, reused, retried, refused })`,
+    print({ aborted, statuses, edited, resumed, rescored, regraded, unversioned, source, reused, kept, retried, refused })`,
     [],
     { FORGE_URL: url, FORGE_API_KEY: key },
   )
@@ -147,7 +152,9 @@ test('on a shared server, a signal cancels the job, and later calls resume, retr
     resumed: { id: result.aborted.id, summary: { passed: 2 } },
     rescored: { summary: { metrics: [{ label: 'short', passed: 1, failed: 1 }] } },
     regraded: { message: 'regrade needs rescore.' },
-    reused: { reuse: { jobId: result.aborted.id }, summary: { passed: 2, reusedAnswers: 2 } },
+    unversioned: { reuse: { whyNone: expect.stringContaining('no `version`') }, summary: { reusedAnswers: 0 } },
+    reused: { reuse: { jobId: result.source.id }, summary: { passed: 2, reusedAnswers: 2, reusedGrades: 2 } },
+    kept: { summary: { passed: 2, reusedGrades: 2 } },
     retried: { message: expect.stringMatching(/no .*errored/i) },
     refused: { code: 'UNAUTHENTICATED' },
   })

@@ -8,7 +8,7 @@ import { happenedAt } from '../../record/job-sql.ts'
 import { assessJob, type AssessableJob } from '../../record/states/job-state.ts'
 import { ASSESSABLE_COLUMNS } from '../../record/job-heads.ts'
 import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
-import { MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
+import { GRADED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 
 /** Further back than this, too much else has changed for the difference to explain anything. */
 const MAX_JOBS_BACK = 100
@@ -25,7 +25,7 @@ export async function findLastGoodJob(ctx: Context, job: EvaluationJob) {
         AND ("completedAt", id) < (${happenedAt(job)}::timestamptz, ${job.id}::uuid)
         AND "datasetVersionId" = ANY (ARRAY(SELECT id FROM "Version"
           WHERE "artifactId" = (SELECT "artifactId" FROM "Version" WHERE id = ${job.datasetVersionId}::uuid)))
-      ORDER BY ${MEASURED_AT} DESC, id DESC LIMIT ${MAX_JOBS_BACK}) jobs`,
+      ORDER BY ${MEASURED_AT} DESC, ${GRADED_AT} DESC, id DESC LIMIT ${MAX_JOBS_BACK}) jobs`,
   )
   const good = earlier?.find((other) => !assessJob(other).isTroubled)
   return good ? loadJob(ctx, good.id) : null

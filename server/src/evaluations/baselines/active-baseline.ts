@@ -8,7 +8,7 @@ import { haveItemsInCommon } from '../pairing/pairing.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { toSideItems, type SideItems } from '../pairing/sides.ts'
 import { HAS_ALL_RUNS } from '../jobs/part.ts'
-import { MEASURED_AT } from '../jobs/answered-at.ts'
+import { GRADED_AT, MEASURED_AT } from '../jobs/answered-at.ts'
 
 export interface BaselineCriteria {
   profile: Profile
@@ -43,7 +43,7 @@ export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): P
     WITH jobs AS (
       SELECT j.id, j."datasetVersionId", j.pins -> 'profile' AS profile, row_number() OVER (ORDER BY
         array_position(${named}::uuid[], j.id), NOT is_earlier, is_earlier AND d."artifactId" <> ${candidate.datasetId}::uuid,
-        CASE WHEN is_earlier THEN ${MEASURED_AT} END DESC,
+        CASE WHEN is_earlier THEN ${MEASURED_AT} END DESC, CASE WHEN is_earlier THEN ${GRADED_AT} END DESC,
         CASE WHEN is_earlier THEN j."completedAt" END DESC, j."completedAt", j.id) AS rank
       FROM "EvaluationJob" j JOIN "Version" d ON d.id = j."datasetVersionId",
         LATERAL (SELECT j."completedAt" <= ${promotedAt}::timestamptz AS is_earlier) t

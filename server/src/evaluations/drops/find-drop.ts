@@ -152,10 +152,10 @@ async function measureFromLiveRelease(db: Db, step: Drop, series: EarlierJob[], 
   return other?.changed.join() === step.changed.join() ? other : step
 }
 
-/** `ended` has all its runs. */
-export async function findDrop(db: Db, ended: EvaluationJob): Promise<Drop | null> {
-  if (ended.failed === 0 && !(await loadEarlierJobs(db, ended, 1))[0]?.hasDrop) return null
-  const series = await loadEarlierJobs(db, ended)
+/** `ended` has all its runs. `gradedAt` is as in its summary. */
+export async function findDrop(db: Db, ended: EvaluationJob, gradedAt?: string): Promise<Drop | null> {
+  if (ended.failed === 0 && !(await loadEarlierJobs(db, ended, gradedAt, 1))[0]?.hasDrop) return null
+  const series = await loadEarlierJobs(db, ended, gradedAt)
   const [newest] = series
   if (!newest) return null
   const [last, job] = await Promise.all([loadJobWithDataset(db, newest.id), loadJobWithDataset(db, ended.id)])

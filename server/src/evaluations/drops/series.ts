@@ -2,7 +2,7 @@
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { prepared } from '../../platform/database/prepared.ts'
-import { ANSWERED_AT } from '../jobs/answered-at.ts'
+import { ANSWERED_AT, GRADED_AT } from '../jobs/answered-at.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { HAS_ALL_RUNS } from '../jobs/part.ts'
@@ -29,10 +29,11 @@ export interface EarlierJob {
  * version, or one that tried another model, is no ancestor: it would make every run of the live release look like a fall.
  * Nor is one with another prompt altogether, where any has the job's own.
  */
-export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EARLIER_JOBS) {
+export async function loadEarlierJobs(db: Db, job: EvaluationJob, gradedAt?: string, limit = MAX_EARLIER_JOBS) {
   const { readingRules = null, gradingRules = null } = parsePins(job)
   const wasAnsweredBefore = Prisma.sql`
-    WHERE ${ANSWERED_AT} <= (SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid)`
+    WHERE (${ANSWERED_AT}, ${GRADED_AT}) <= ((SELECT ${ANSWERED_AT} FROM "EvaluationJob" j WHERE id = ${job.id}::uuid),
+      coalesce(${gradedAt ?? null}::timestamptz, 'infinity'))`
   const all = await db.$queryRaw<EarlierJob[]>(prepared`
     WITH own AS (SELECT id, "artifactId", number FROM "Version"
       WHERE id IN (${job.agentVersionId}::uuid, ${job.promptVersionId}::uuid, ${job.datasetVersionId}::uuid)
@@ -57,7 +58,7 @@ export async function loadEarlierJobs(db: Db, job: EvaluationJob, limit = MAX_EA
         AND ((pins ->> 'readingRules')::int, (pins ->> 'gradingRules')::int) IS NOT DISTINCT FROM (${readingRules}::int, ${gradingRules}::int)
       ORDER BY id DESC LIMIT ${Prisma.raw(String(MAX_EARLIER_JOBS))}) j
     ${job.sourceId === null ? Prisma.empty : wasAnsweredBefore}
-    ORDER BY "hasSamePrompt" DESC, ${ANSWERED_AT} DESC, id DESC LIMIT ${Prisma.raw(String(limit))}`)
+    ORDER BY "hasSamePrompt" DESC, ${ANSWERED_AT} DESC, ${GRADED_AT} DESC, id DESC LIMIT ${Prisma.raw(String(limit))}`)
   const series = all.some(({ hasSamePrompt }) => hasSamePrompt) ? all.filter(({ hasSamePrompt }) => hasSamePrompt) : all
   const accepted = series.findIndex(({ isAccepted }) => isAccepted)
   return accepted < 0 ? series : series.slice(0, accepted + 1)

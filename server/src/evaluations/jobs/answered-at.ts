@@ -12,5 +12,9 @@ export const ANSWERED_AT = Prisma.sql`CASE WHEN j."sourceId" IS NULL THEN j."com
   SELECT min(CASE WHEN "completedAt" <= j."completedAt" OR j."completedAt" IS NULL THEN coalesce("completedAt", "createdAt")
     ELSE "createdAt" END) FROM line) END`
 
-/** When a job `j` ended, unless it holds reused answers, which never count as fresh. */
-export const MEASURED_AT = Prisma.sql`CASE WHEN ${HAS_REUSED_ANSWERS} THEN ${ANSWERED_AT} ELSE j."completedAt" END`
+/** When a job `j` ended, unless its grades are as old as its source's. */
+export const GRADED_AT = Prisma.sql`CASE WHEN j."sourceId" IS NULL THEN j."completedAt"
+  ELSE coalesce((j.summary ->> 'gradedAt')::timestamptz, j."completedAt") END`
+
+/** When a job `j` was graded, unless it holds reused answers, which never count as fresh. */
+export const MEASURED_AT = Prisma.sql`CASE WHEN ${HAS_REUSED_ANSWERS} THEN ${ANSWERED_AT} ELSE ${GRADED_AT} END`

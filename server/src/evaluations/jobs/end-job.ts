@@ -6,6 +6,7 @@ import { columnsSql, prepared } from '../../platform/database/prepared.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { findDrop, reviseDrop } from '../drops/find-drop.ts'
 import { runsKnownFailures } from '../summaries/known-failures.ts'
+import { findEarlierGradedAt } from '../reuse/grading-age.ts'
 import { canAffordRound, mayAddRound, needsAnotherRound } from '../rounds/next-round.ts'
 import { countJobItems } from '../runs/numbering.ts'
 import { loadDueJobs, loadSpentByOthers } from './matrix-limits.ts'
@@ -77,9 +78,13 @@ export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
   const isWhole = hasAllRuns({ ...job, ...ended })
+  const counts =
+    counted ?? (await (status === 'COMPLETED' ? countCompleteJob : computeSummary)(db, { ...job, ...ended }))
+  const gradedAt = await findEarlierGradedAt(db, job, counts)
   const summary: Summary = {
-    ...(counted ?? (await (status === 'COMPLETED' ? countCompleteJob : computeSummary)(db, { ...job, ...ended }))),
-    drop: (isWhole && (await findDrop(db, job))) || undefined,
+    ...counts,
+    gradedAt,
+    drop: (isWhole && (await findDrop(db, job, gradedAt))) || undefined,
     ofKnownFailures: (await runsKnownFailures(db, job)) || undefined,
     ofCode: Boolean(parsePins(job).agent.codeHash) || undefined,
   }

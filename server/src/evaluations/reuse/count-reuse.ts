@@ -7,9 +7,10 @@ import type { Db } from '../../platform/database/database.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import type { Pins } from '../jobs/pins.ts'
 import type { JobVersions } from '../start/resolve-pins.ts'
+import type { ReuseRequest } from './find-source.ts'
 import { createGradeKeeper } from './kept-grades.ts'
 import { describeObstacle } from './obstacles.ts'
-import { loadSetup, planReuse, type ReuseRequest } from './plan-reuse.ts'
+import { loadSetup, planReuse } from './plan-reuse.ts'
 import { IS_REUSABLE } from './reusable-sql.ts'
 
 export interface ReuseCounts {

@@ -23,6 +23,9 @@ interface Grading {
 /** A rule costs nothing, so it always grades again. */
 const isPaid = (metric: Pick<Metric, 'type'> | null) => metric !== null && scoreSource(metric) !== 'RULE'
 
+/** The hash of code does not see the files and settings that it reads, so only a `version` says that it is the same. */
+const keepsGrades = (metric: Metric) => isPaid(metric) && (metric.type !== 'CODE' || metric.version !== undefined)
+
 /** What a metric is shown of an item, beyond the variables that it names. */
 function listShown(metric: Metric, item: Item, lookUp: Lookup) {
   const { input, inputIsJson, expected, expectedIsJson, columns } = item
@@ -57,7 +60,7 @@ function createGraderLister({ pins, dataset }: Grading) {
     const lookUp = lookups(item)
     return [...general, ...(select?.(item, lookUp) ?? [])].flatMap((applied) => {
       const { key, metric, scorer } = applied
-      if (!metric || !isPaid(metric)) return []
+      if (!metric || !keepsGrades(metric)) return []
       const named = (scorer.needs ?? []).map(({ name }) => lookUp(name) ?? null)
       const read = stringifyJson([named, listShown(metric, item, lookUp)])
       return { applied, label: key.label, identity: `${identify(metric)} ${key.turn} ${read}` }

@@ -1,6 +1,7 @@
 /** Why a job that was asked to reuse answers has none. */
 export const OBSTACLES = {
-  NO_JOB: 'no earlier job has an answer from this agent version and model',
+  NO_JOB: 'no earlier job, parts aside, has an answer from this agent version and model',
+  UNVERSIONED_FUNCTION: 'the agent is a function with no `version`, and Forge cannot see every edit to what it reads',
   OTHER_AGENT_VERSION: 'it ran another agent version',
   OTHER_MODEL: 'it ran another model or provider',
   OTHER_SECRETS: "it sent another value in one of the agent's headers or keys",

@@ -6,21 +6,12 @@ import type { Context } from '../../platform/context.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { parsePins, type Pins } from '../jobs/pins.ts'
 import type { JobVersions } from '../start/resolve-pins.ts'
-import { findObstacle, findSource } from './find-source.ts'
+import { findObstacle, findSource, isUnversionedFunction, type ReuseRequest } from './find-source.ts'
 import { loadCaller } from './lineage.ts'
 import { hashItem, matchItems, type ItemHashes } from './match-items.ts'
 import type { Obstacle } from './obstacles.ts'
 import { areRequestsInPlace, createRequestKey, type Setup } from './request-keys.ts'
 import { IS_REUSABLE } from './reusable-sql.ts'
-
-export interface ReuseRequest {
-  /** `last`, or a job's id. */
-  reuse: string
-  /** The most that the job may have. Each takes the source's trial of the same number. */
-  trials: number
-  /** The items that it runs, if not all. */
-  sequences?: number[] | null | undefined
-}
 
 export type ReusePlan =
   | { source: EvaluationJob | null; obstacle: Obstacle; sourceItems?: undefined }
@@ -78,7 +69,8 @@ export async function planReuse(
   pins: Pins,
   request: ReuseRequest,
 ): Promise<ReusePlan> {
-  const source = await findSource(ctx, subjects, pins, request.reuse)
+  const source = await findSource(ctx, subjects, pins, request)
+  if (isUnversionedFunction(pins)) return { source, obstacle: 'UNVERSIONED_FUNCTION' }
   if (!source) return { source, obstacle: 'NO_JOB' }
   const caller = await loadCaller(ctx.db, source)
   const obstacle = await findObstacle(ctx, caller, subjects, pins)

@@ -51,7 +51,7 @@ builder.mutationFields((t) => {
         }),
         regrade: t.arg.boolean({
           description:
-            'Asks every judge and scorer again. Otherwise a grade is kept if its metric and all that it read are the same.',
+            'Asks every judge and scorer again. Otherwise a grade is kept if its metric and all that it read are the same. A CODE metric needs a `version` for that.',
         }),
         providers: t.arg({ type: [ProviderInput] }),
         slices: t.arg.stringList({ description: "The source's own by default." }),

@@ -79,6 +79,8 @@ const summarySchema = z.object({
   reused: reusedCountsSchema.optional(),
   /** In the order of the gate's. */
   sliceFloors: z.array(sliceCountsSchema).optional(),
+  /** When its source was graded, if its own grades are no newer than that. */
+  gradedAt: z.string().optional(),
   drop: dropSchema.optional(),
   ofKnownFailures: z.boolean().optional(),
   /** The agent is code, whose calls may block each other. */

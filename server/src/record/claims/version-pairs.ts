@@ -12,7 +12,7 @@ import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { MEASURED_VERSION, isActiveSql, isJobVisibleSql, agentOrPromptJobsSql, withoutIndex } from '../job-sql.ts'
 import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
-import { MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
+import { GRADED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 
 const { sql } = Prisma
 
@@ -34,7 +34,7 @@ const loadVersionJobs = defineLoader(async (ctx, versionIds: readonly string[]) 
       FROM (${agentOrPromptJobsSql(whole)}) j, LATERAL (SELECT ${MEASURED_VERSION} AS ran ${FENCE}) build, LATERAL (
         SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" ELSE coalesce(ran, j."agentVersionId") END AS partner,
           CASE WHEN ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id THEN j."modelOverride" END AS tried) role
-      ORDER BY "datasetId", beside, "measuredAt" DESC, j.id DESC) n
+      ORDER BY "datasetId", beside, "measuredAt" DESC, ${GRADED_AT} DESC, j.id DESC) n
     WHERE v.id = ANY (${[...new Set(versionIds)]}::uuid[])
     ORDER BY n.tried IS NULL DESC, n.partner IS NULL OR ${isActiveSql(sql`n.partner`)} DESC, n."measuredAt" DESC, n.id DESC`
   const byVersion = groupBy(rows, ({ versionId }) => versionId)

@@ -10,6 +10,8 @@ export interface PrecedentJob {
   at: number
   /** Earlier for a re-score or a retry, whose answers are those of its source. */
   answeredAt?: number | undefined
+  /** Earlier for one whose grades are as old as its source's. */
+  gradedAt?: number | undefined
   artifacts: Record<(typeof SHARED_ARTIFACT_KINDS)[number], string | null>
   runs: number
   isTroubled: boolean
@@ -100,11 +102,11 @@ export const rankPrecedents = <Precedent extends JobSimilarity & { sharedFailure
       newestFirst(a.earlier, b.earlier),
   )
 
-/** The next job of the same agent and dataset that was not troubled. Other items, or older answers, would prove nothing. */
+/** The next job of the same agent and dataset that was not troubled. Other items, or older answers or grades, would prove nothing. */
 export function findRecovery(troubled: PrecedentJob, others: PrecedentJob[]) {
-  const since = others.find(({ id }) => id === troubled.id)?.answeredAt ?? 0
+  const { answeredAt: answered = 0, gradedAt: graded = 0 } = others.find(({ id }) => id === troubled.id) ?? {}
   return others
-    .filter(({ answeredAt }) => (answeredAt ?? since) >= since)
+    .filter(({ answeredAt = answered, gradedAt = graded }) => (answeredAt - answered || gradedAt - graded) >= 0)
     .filter((other) => other.isSettled && !other.isTroubled && isBefore(troubled, other))
     .filter(
       ({ artifacts }) =>

@@ -1,6 +1,6 @@
 // What precedents need of each job, for one job or for all those of an artifact.
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { ANSWERED_AT } from '../../evaluations/jobs/answered-at.ts'
+import { ANSWERED_AT, GRADED_AT } from '../../evaluations/jobs/answered-at.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
@@ -34,7 +34,7 @@ export async function loadPrecedentJob(ctx: Context, job: EvaluationJob) {
 
 /** `judged` is null for a job with plainly nothing wrong. */
 type Row = PrecedentJob['artifacts'] &
-  Pick<PrecedentJob, 'id' | 'at' | 'answeredAt' | 'runs' | 'isSettled'> & { judged: AssessableJob | null }
+  Pick<PrecedentJob, 'id' | 'at' | 'answeredAt' | 'gradedAt' | 'runs' | 'isSettled'> & { judged: AssessableJob | null }
 
 /** For each artifact, the ended jobs that pinned a version of it and meet `condition`, newest first. No run is read. */
 const createJobsLoader = (condition: Prisma.Sql) =>
@@ -48,7 +48,8 @@ const createJobsLoader = (condition: Prisma.Sql) =>
       )
       SELECT json_agg(jobs ORDER BY at DESC, id DESC) AS rows FROM (
         SELECT j.id, round(extract(epoch FROM ${HAPPENED_AT}) * 1000) AS at, j.passed + j.failed + j.errored + j.unscored AS runs,
-          ${IS_SETTLED} AS "isSettled", round(extract(epoch FROM ${ANSWERED_AT}) * 1000) AS "answeredAt", j."agentId" AS "AGENT",
+          ${IS_SETTLED} AS "isSettled", round(extract(epoch FROM ${ANSWERED_AT}) * 1000) AS "answeredAt",
+          round(extract(epoch FROM ${GRADED_AT}) * 1000) AS "gradedAt", j."agentId" AS "AGENT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."promptVersionId") AS "PROMPT",
           (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "DATASET",
           (SELECT to_json(judged) FROM (SELECT ${ASSESSABLE_COLUMNS} WHERE j."isSuspect") judged) AS judged
@@ -56,11 +57,23 @@ const createJobsLoader = (condition: Prisma.Sql) =>
           SELECT j.*, ${MAY_BE_TROUBLED} AS "isSuspect" FROM "EvaluationJob" j
           WHERE j.id = ANY (ARRAY(SELECT id FROM ids)) AND ${HAS_ENDED}) j
         WHERE ${condition} AND ${isJobVisibleSql(ctx)}) jobs`
-    const jobs = (rows ?? []).map(({ id, at, answeredAt, runs, isSettled, judged, AGENT, PROMPT, DATASET }) => {
-      const artifacts = { AGENT, PROMPT, DATASET }
-      const plain: PrecedentJob = { id, at, answeredAt, artifacts, runs, isTroubled: false, isSettled, cause: null }
-      return judged ? { ...toPrecedentJob({ id, ...judged }, at, artifacts), answeredAt } : plain
-    })
+    const jobs = (rows ?? []).map(
+      ({ id, at, answeredAt, gradedAt, runs, isSettled, judged, AGENT, PROMPT, DATASET }) => {
+        const artifacts = { AGENT, PROMPT, DATASET }
+        const plain: PrecedentJob = {
+          id,
+          at,
+          answeredAt,
+          gradedAt,
+          artifacts,
+          runs,
+          isTroubled: false,
+          isSettled,
+          cause: null,
+        }
+        return judged ? { ...toPrecedentJob({ id, ...judged }, at, artifacts), answeredAt, gradedAt } : plain
+      },
+    )
     const byKind = SHARED_ARTIFACT_KINDS.map((kind) => groupBy(jobs, ({ artifacts }) => artifacts[kind]))
     return artifactIds.map((id) => byKind.map((groups) => groups.get(id)).find(Boolean) ?? [])
   })

@@ -19,6 +19,7 @@ import {
 import { byWorstState, type Assessment, type State } from '../vocabulary.ts'
 import { loadArtifactsInUse, loadArtifactState, type ArtifactHead } from './states.ts'
 import { assessJob } from './job-state.ts'
+import { GRADED_AT } from '../../evaluations/jobs/answered-at.ts'
 import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
 
 export interface Concern extends Assessment {
@@ -32,7 +33,7 @@ export interface Concern extends Assessment {
 const loadNewestCandidate = defineLoader(async (ctx, agents: readonly ArtifactHead[]) => {
   const rows = await ctx.db.$queryRaw<{ agentId: string; id: string }[]>`
     SELECT j."agentId", j.id FROM "Artifact" a, LATERAL (
-      SELECT * FROM "EvaluationJob" j WHERE "agentId" = a.id AND ${IS_SETTLED}
+      SELECT * FROM "EvaluationJob" j WHERE "agentId" = a.id AND ${IS_SETTLED} AND ${GRADED_AT} = j."completedAt"
       ORDER BY id DESC LIMIT 1) j
     WHERE a.id = ANY (${agents.map(({ id }) => id)}::uuid[]) AND ${MAY_BE_TROUBLED} AND (j."agentVersionId" <> a."activeVersionId"
       OR j."promptVersionId" IS NOT NULL AND (SELECT id FROM "Artifact" WHERE "activeVersionId" = j."promptVersionId") IS NULL)

@@ -9,7 +9,7 @@ import { assessJob, type JobAssessment } from './job-state.ts'
 /** The newest job of its kind that completed or failed. */
 export interface NewestJob {
   job: JobHead
-  /** When it ended, or when its answers were given if it reused them. */
+  /** When it was graded, or when its answers were given if it reused them. */
   measuredAt?: Date
   datasetId: string
   datasetName: string

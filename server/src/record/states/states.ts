@@ -1,5 +1,5 @@
 import { Prisma, type Version, type Artifact, type ArtifactKind } from '../../../generated/prisma/client.ts'
-import { ANSWERED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
+import { ANSWERED_AT, GRADED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy, loadRows } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
@@ -65,7 +65,7 @@ const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) =
       dataset.status = 'ACTIVE' AND dataset."deletedAt" IS NULL AS "isDatasetInUse"
     FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", "promptId", "ranWithCandidate") * FROM (
-        SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt", ${MEASURED_AT} AS "measuredAt",
+        SELECT j.id, j."completedAt", ${ANSWERED_AT} AS "answeredAt", ${GRADED_AT} AS "gradedAt", ${MEASURED_AT} AS "measuredAt",
           (SELECT "artifactId" FROM "Version" WHERE v.kind = 'AGENT' AND id = j."promptVersionId") AS "promptId", (SELECT "artifactId" FROM "Version" WHERE id = j."datasetVersionId") AS "datasetId",
           v.kind IN ('AGENT', 'PROMPT') AND (ran IS NULL OR v.kind = 'AGENT' AND ran <> v.id OR partner IS NOT NULL AND CASE
             WHEN ${isActiveSql(sql`v.id`)} THEN NOT ${isActiveSql(sql`partner`)}
@@ -73,9 +73,9 @@ const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) =
         FROM (${ofSubjects} UNION ALL ${ofYardsticks}) j,
           LATERAL (SELECT ${MEASURED_VERSION} AS ran ${FENCE}) build,
           LATERAL (SELECT CASE v.kind WHEN 'AGENT' THEN j."promptVersionId" WHEN 'PROMPT' THEN ran END AS partner) role
-      ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "completedAt" DESC, id DESC
+      ) jobs ORDER BY "datasetId", "promptId", "ranWithCandidate", "answeredAt" DESC, "gradedAt" DESC, "completedAt" DESC, id DESC
     ) n, LATERAL (SELECT * FROM "Artifact" WHERE id = n."datasetId" ${FENCE}) dataset
-    WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."answeredAt" DESC, n."completedAt" DESC, n.id DESC`
+    WHERE v.id = ANY (${ids}::uuid[]) ORDER BY n."answeredAt" DESC, n."gradedAt" DESC, n."completedAt" DESC, n.id DESC`
   const newest = await Promise.all(rows.map(async (row) => ({ job: await loadJobHead(ctx, row.jobId), ...row })))
   const byVersion = groupBy(newest, ({ versionId }) => versionId)
   return versionIds.map((id) => byVersion.get(id) ?? [])
