@@ -65,7 +65,8 @@ function runBuild(random: Random, scenario: RoundScenario) {
   const build = runRounds(
     random,
     ofBuild,
-    (passes, trials) => trials < maxTrials && isVerdictUnsettled(pair(passes, trials), { trials, maxTrials }, rules),
+    (passes, trials) =>
+      trials < maxTrials && isVerdictUnsettled({ cells: pair(passes, trials) }, { trials, maxTrials }, rules),
   )
   const rounds = { trials: build.trials, maxTrials }
   const effect = computeEffect(pair(build.passes, build.trials), { ...WHOLE_JOBS, margin: DEFAULT_MARGIN, rounds })

@@ -12,4 +12,4 @@ ALTER TABLE "JobPart" ADD CONSTRAINT "JobPart_jobId_fkey" FOREIGN KEY ("jobId")
 
 DROP INDEX "EvaluationJob_survey_idx";
 
-CREATE INDEX "EvaluationJob_survey_idx" ON "EvaluationJob"("projectId", "agentId", "datasetVersionId", "completedAt", "id", "status", "resumes", "createdAt", "agentVersionId", "promptVersionId", "partItems");
+CREATE INDEX "EvaluationJob_survey_idx" ON "EvaluationJob"("projectId", "agentId", "datasetVersionId", "completedAt", "id", "status", "resumes", "createdAt", "agentVersionId", "promptVersionId", "partItems", "topsUpId");

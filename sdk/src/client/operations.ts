@@ -129,6 +129,7 @@ export const REPORT = graphql(
   evaluationJob(id: $id) {
     id status statusReason stopCause stoppedEarly url trials maxTrials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
     progress { planned }
+    topsUp { id }
     part { description items datasetItems }
     reuse { jobId whyNone }
     agent { id name }

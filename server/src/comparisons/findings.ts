@@ -2,6 +2,12 @@
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, pluralize, formatPoints } from '@broks-forge/sdk/format'
 import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/job'
+import {
+  computeAgentEffect,
+  hasGraderShifted,
+  withoutGraderDrift,
+  type AgentEffect,
+} from '../evaluations/pairing/grader-drift.ts'
 import type { PairedCounts } from '../evaluations/pairing/pairing.ts'
 import {
   bestCase,
@@ -14,7 +20,6 @@ import {
 } from '../evaluations/pairing/verdict.ts'
 import { computeAmountChanges, computeMeanScoreChange, type AmountChange } from './amounts.ts'
 import type { GateCheckResult, CheckOutcome } from './gate/checks.ts'
-import { computeAgentEffect, withoutGraderDrift, type AgentEffect } from './grader-drift.ts'
 import { adviseSettling, describeThinBaseline } from './noise-advice.ts'
 import { describeAmount, describeEffect, joinSentences } from './wording.ts'
 
@@ -132,7 +137,9 @@ function formatHeadline(tally: PairedCounts, effect: AgentEffect, margin: number
     UNSCORED > 0 && effect.verdict !== 'INCOMPLETE' && `Unscored in one job or both: ${pluralize(UNSCORED, 'item')}.`
   const reused = Boolean(tally.apart.REUSED) && `Not compared: ${describeReusedItems(tally)}.`
   const regraded = tally.isRegraded && REGRADED
-  const byGrader = Boolean(tally.regradedOnly) && `The grader moved too: ${describeRegradedItems(tally)}`
+  const byGrader =
+    Boolean(tally.regradedOnly) &&
+    `The grader ${tally.regradedCells && !hasGraderShifted(tally) ? 'is noisy' : 'moved too'}: ${describeRegradedItems(tally)}`
   const conclusion = formatConclusion(tally, effect, margin, standing)
   const isOpen = effect.verdict === 'INCONCLUSIVE' || effect.verdict === 'NO_CHANGE_DETECTED'
   const thin = isOpen && !tally.isTopUp && describeThinBaseline(tally, margin, standing.isImported)
@@ -207,14 +214,15 @@ export function computeFindings(tally: PairedCounts, standing: ComparisonStatus,
   const headline = formatHeadline(tally, effect, margin, standing)
   const amounts = computeAmountChanges(tally, rules)
 
-  // An upgrade must not block a build for the runs that it leaves unscored, if they could hide only a gain.
-  const isOpenByUpgrade = tally.isRegraded && tally.cells.some(({ after }) => after.passed > 0)
-  const atWorst =
-    isOpenByUpgrade && effect.verdict === 'INCOMPLETE' && computeEffect(worstCase(tally.cells), circumstances)
+  // Unscored runs that could hide only a gain must not block a build, where an upgrade or many trials make some likely.
+  const isLenient = (tally.isRegraded || tally.rounds) && tally.cells.some(({ after }) => after.passed > 0)
+  const atWorst = isLenient && effect.verdict === 'INCOMPLETE' && computeEffect(worstCase(tally.cells), circumstances)
   const gated = atWorst && OUTCOMES[atWorst.verdict] === 'PASS' ? atWorst : effect
   const open = pluralize(countUnscored(tally, 'before') + countUnscored(tally, 'after'), 'unscored run')
   const reason =
-    gated === effect ? headline : `There is no regression, whatever the ${open} would have given. ${REGRADED}`
+    gated === effect
+      ? headline
+      : joinSentences(`There is no regression, whatever the ${open} would have given.`, tally.isRegraded && REGRADED)
   const checks: GateCheckResult[] = [
     { name: 'Pass rate against the baseline', outcome: OUTCOMES[gated.verdict], reason },
   ]

@@ -21,6 +21,6 @@ export function adviseSettling({ cells, rounds }: PairedCounts, margin: number, 
   if (isLimitedByBaseline(cells, margin)) return ''
   const trials = pluralize(rounds.trials, 'trial')
   return rounds.trials < rounds.maxTrials
-    ? `It ended after ${trials}. ${moreItems}.`
+    ? `It ended after ${trials}, so run it again for more.`
     : `It is still open after ${trials}, which is its most (maxTrials). ${moreItems}.`
 }

@@ -3,7 +3,7 @@ import { Prisma, type ArtifactKind, type EvaluationJob } from '../../generated/p
 import type { Context } from '../platform/context.ts'
 import { ARTIFACT_KINDS, kindNoun } from '../versions/kinds.ts'
 import { visibleArtifactsSql } from '../versions/visible-sql.ts'
-import { IS_NOT_PART, isPart } from '../evaluations/jobs/part.ts'
+import { DECIDES_STATE, decidesState } from '../evaluations/jobs/part.ts'
 
 const { sql, raw, join } = Prisma
 
@@ -11,15 +11,15 @@ const { sql, raw, join } = Prisma
  * The record holds the jobs that have ended, apart from parts. One that was resumed had ended, and what was derived from
  * it must not vanish while it runs again.
  */
-export const HAS_ENDED = sql`((j."completedAt" IS NOT NULL OR j.resumes > 0) AND ${IS_NOT_PART})`
+export const HAS_ENDED = sql`((j."completedAt" IS NOT NULL OR j.resumes > 0) AND ${DECIDES_STATE})`
 
-export const hasEnded = (job: EvaluationJob) => (job.completedAt !== null || job.resumes > 0) && !isPart(job)
+export const hasEnded = (job: EvaluationJob) => (job.completedAt !== null || job.resumes > 0) && decidesState(job)
 
 /** For a condition that most jobs meet. Until it has statistics, PostgreSQL would read its whole index for each lookup. */
 export const withoutIndex = (condition: Prisma.Sql) => sql`((${condition}) IS TRUE)`
 
 /** It may decide a state. */
-export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED') AND ${IS_NOT_PART}`)
+export const IS_SETTLED = withoutIndex(sql`j.status IN ('COMPLETED', 'FAILED') AND ${DECIDES_STATE}`)
 
 export const HAPPENED_AT = sql`coalesce(j."completedAt", j."createdAt")`
 

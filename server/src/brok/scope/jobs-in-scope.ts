@@ -11,7 +11,7 @@ import { loadActiveVersion } from '../../record/states/states.ts'
 import { kindNoun } from '../../versions/kinds.ts'
 import type { QuestionContext, IntentReply, QuestionSubject } from '../intent.ts'
 import { toSubjectId } from './subject.ts'
-import { NOT_PART } from '../../evaluations/jobs/part.ts'
+import { DECIDING } from '../../evaluations/jobs/part.ts'
 
 export function scopeJobsWhere(asked: QuestionContext): Prisma.EvaluationJobWhereInput {
   const { ctx, project, artifact, version, provider, dataset } = asked
@@ -27,7 +27,7 @@ export function scopeJobsWhere(asked: QuestionContext): Prisma.EvaluationJobWher
   return {
     AND: [visibleJobs(ctx), subject, dataset ? { datasetVersion: { artifactId: dataset.id } } : {}],
     projectId: project.id,
-    ...NOT_PART,
+    ...DECIDING,
     completedAt: window ? { gte: window.from, lte: window.to } : { not: null },
   }
 }

@@ -101,6 +101,8 @@ export const formatVerdictLines = ({ outcome, reasons }: JobReport['gate'], subj
 export function formatFindings(report: JobReport, paint: Paint) {
   const { gate, summary, agentVersion, promptVersion, datasetVersion } = report
   const comparison = report.status === 'COMPLETED' ? report.comparison : null
+  // Between two jobs of one build, the items that moved are noise.
+  const isRoutine = report.topsUp !== null && gate.outcome === 'PASS'
   const subject = [
     `${report.agent.name} v${agentVersion.number}${agentVersion.label ? ` (${agentVersion.label})` : ''}`,
     ...(promptVersion ? [`with ${promptVersion.prompt.name} v${promptVersion.number}`] : []),
@@ -118,7 +120,7 @@ export function formatFindings(report: JobReport, paint: Paint) {
     '',
     ...alignRows(toSummaryRows(report), paint),
     ...formatSliceLines(report, paint, MAX_SHOWN_SLICES),
-    ...(comparison ? formatComparisonLines(comparison, paint) : []),
+    ...(comparison && !isRoutine ? formatComparisonLines(comparison, paint) : []),
     ...(cause
       ? [
           '',

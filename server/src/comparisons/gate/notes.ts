@@ -5,7 +5,9 @@ import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { DatasetContent } from '../../datasets/items/item.ts'
 import { likelyColumns } from '../../datasets/mapping.ts'
 import { parseCostCoverage, describeCostCoverage } from '../../evaluations/summaries/cost-coverage.ts'
-import { parsePins, type Pins } from '../../evaluations/jobs/pins.ts'
+import { copiesInPlace } from '../../evaluations/reuse/lineage.ts'
+import { needsAnotherRound } from '../../evaluations/rounds/next-round.ts'
+import { hasPlannedRuns, parsePins, type Pins } from '../../evaluations/jobs/pins.ts'
 import { scoreSource } from '../../metrics/scores.ts'
 import { passRateRange, countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import {
@@ -96,6 +98,13 @@ const describeUnusedRoles = ({ unusedRoles = [] }: DatasetContent) =>
       `The column ${quoteName(column)} looks like ${role}, but was not used as ${role}. To use it, name it with dataset.${role}.`,
   )
 
+/** For a job with `trials: auto` that would have gone on. */
+function describeMissingRounds(summary: Summary, job: EvaluationJob) {
+  if (!hasPlannedRuns(job) || job.trials >= (job.maxTrials ?? 0) || !needsAnotherRound(job, summary)) return null
+  const cause = copiesInPlace(job) ? 'a retry or a re-score adds none' : 'its budget had no room for one'
+  return `It needed another round of trials, but ${cause}.`
+}
+
 export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
   const { unsentInput, lacksHistory, droppedParameters = [], corrections, profile } = parsePins(job)
   const [summary, coverage] = [parseSummary(job), parseCostCoverage(job)]
@@ -118,6 +127,7 @@ export function listGateNotes(job: EvaluationJob, dataset: DatasetContent) {
     ...(summary?.metrics ?? []).map(describeListReading),
     // A job that stopped for its budget says this in its reason.
     coverage && !job.stopCause?.startsWith('COST') && describeCostCoverage(coverage),
+    summary && describeMissingRounds(summary, job),
     summary && describeUntimedCalls(summary),
     summary && describeUngradedAnswers(summary, job),
     dataset.hiddenRows && `${formatCount(dataset.hiddenRows)} of the items came from rows that the workbook hides.`,

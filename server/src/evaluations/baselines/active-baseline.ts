@@ -1,6 +1,6 @@
 // What `baseline: active` stands for. It moves only with a promotion, so no later run of a bad build can replace it.
 import type { Profile } from '@broks-forge/sdk/schema/metric'
-import type { EvaluationJob, Version } from '../../../generated/prisma/client.ts'
+import type { EvaluationJob, PointerMove, Version } from '../../../generated/prisma/client.ts'
 import type { Db } from '../../platform/database/database.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from './baseline-limits.ts'
 import { findGradingMismatch } from '../pairing/grading-match.ts'
@@ -28,6 +28,13 @@ const loadLastPointerMove = (db: Db, artifactId: string) =>
     orderBy: { number: 'desc' },
   })
 
+/** A rollback that names no job goes back to the baseline that the version had. */
+async function findNamedJob(db: Db, { kind, jobId, toVersionId }: PointerMove) {
+  if (jobId || kind !== 'ROLLBACK') return jobId
+  return (await db.pointerMove.findFirst({ where: { toVersionId, jobId: { not: null } }, orderBy: { number: 'desc' } }))
+    ?.jobId
+}
+
 /**
  * The job named at the promotion, else the last before it, else the first after it. Of those before it, one on the
  * candidate's dataset comes first, so that a quick run on a few of its items does not stand in for a whole one.
@@ -37,7 +44,7 @@ export async function findActiveBaseline(db: Db, candidate: BaselineCriteria): P
   const prompt = candidate.promptId ? await loadLastPointerMove(db, candidate.promptId) : null
   const moves = [agent, prompt ?? []].flat().sort((a, b) => b.createdAt.getTime() - a.createdAt.getTime())
   const promotedAt = (moves[0] ?? agent).createdAt
-  const named = moves.flatMap(({ jobId }) => jobId ?? [])
+  const named = (await Promise.all(moves.map((move) => findNamedJob(db, move)))).flatMap((id) => id ?? [])
   // Jobs that differ only in when they ran are equally comparable, so only the best of each kind is looked at.
   const ranked = await db.$queryRaw<{ id: string }[]>`
     WITH jobs AS (

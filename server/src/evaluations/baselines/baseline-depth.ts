@@ -15,14 +15,7 @@ import { parseSummary } from '../summaries/summary.ts'
 import { loadBaselinePool } from './baseline-pool.ts'
 
 /** As it is for a job that was promoted, and as it would be if any other were promoted now. */
-export async function loadReleasePool(ctx: Context, job: EvaluationJob) {
-  const [move] = await loadRows<{ createdAt: string }>(
-    ctx,
-    Prisma.sql`SELECT "createdAt" FROM "PointerMove" WHERE "artifactId" = ${job.agentId}::uuid AND "jobId" = ${job.id}::uuid
-      ORDER BY number DESC LIMIT 1`,
-  )
-  return loadBaselinePool(ctx, job, move ? new Date(move.createdAt) : new Date())
-}
+export const loadReleasePool = (ctx: Context, job: EvaluationJob) => loadBaselinePool(ctx, job, new Date())
 
 async function loadSideNoise(ctx: Context, side: Side) {
   const rows = await loadRows<{ letters: string; items: number }>(

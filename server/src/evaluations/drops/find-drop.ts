@@ -11,7 +11,7 @@ import { toJobSide } from '../pairing/sides.ts'
 import { compareAnswers, didGraderMove, type AnswerEffect } from './answers.ts'
 import { findStoredDrop, isDatasetOrProfile, type Drop, type ChangedPart } from './drop.ts'
 import { loadEarlierJobs, type EarlierJob } from './series.ts'
-import { IS_NOT_PART } from '../jobs/part.ts'
+import { DECIDES_STATE } from '../jobs/part.ts'
 
 /** For the automatic tests, of slices and of jobs with nothing changed. A nightly job repeats them, so false alarms add up. */
 const STRICT_ALPHA = 0.01
@@ -179,7 +179,7 @@ export async function reviseDrop(db: Db, ended: EvaluationJob) {
     SELECT id FROM (
       SELECT * FROM "EvaluationJob" j
       WHERE ("projectId", "agentId", "datasetVersionId") = (${ended.projectId}::uuid, ${ended.agentId}::uuid, ${ended.datasetVersionId}::uuid)
-        AND ${IS_NOT_PART} AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL ORDER BY "completedAt" DESC LIMIT 10) j
+        AND ${DECIDES_STATE} AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL ORDER BY "completedAt" DESC LIMIT 10) j
     WHERE (SELECT ("agentVersionId", "promptVersionId", "modelOverride")
         IS NOT DISTINCT FROM (${ended.agentVersionId}::uuid, ${ended.promptVersionId}::uuid, ${ended.modelOverride}::text)
       FROM "EvaluationJob" WHERE id = (j.summary #>> '{drop,goodId}')::uuid)

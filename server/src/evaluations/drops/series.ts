@@ -5,7 +5,7 @@ import { prepared } from '../../platform/database/prepared.ts'
 import { ANSWERED_AT, GRADED_AT } from '../jobs/answered-at.ts'
 import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { parsePins } from '../jobs/pins.ts'
-import { HAS_ALL_RUNS } from '../jobs/part.ts'
+import { DECIDES_STATE, HAS_ALL_RUNS } from '../jobs/part.ts'
 
 /** Further back than this, too much else has changed for a difference to explain anything. */
 const MAX_EARLIER_JOBS = 100
@@ -49,7 +49,7 @@ export async function loadEarlierJobs(db: Db, job: EvaluationJob, gradedAt?: str
     FROM (
       SELECT * FROM "EvaluationJob" j
       WHERE "agentId" = ${job.agentId}::uuid AND id <> ${job.id}::uuid
-        AND (${HAS_ALL_RUNS} AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
+        AND (${HAS_ALL_RUNS} AND ${DECIDES_STATE} AND errored::float8 / planned < ${BASELINE_ERROR_RATE_LIMIT}::float8) IS TRUE
         AND ("datasetVersionId" IN (SELECT id FROM family)) IS TRUE
         AND ("agentVersionId" IN (SELECT id FROM family WHERE "isLater")
           OR "promptVersionId" IN (SELECT id FROM family WHERE "isLater")) IS NOT TRUE

@@ -11,6 +11,7 @@ import { canAffordRound, mayAddRound, needsAnotherRound } from '../rounds/next-r
 import { countJobItems } from '../runs/numbering.ts'
 import { loadDueJobs, loadSpentByOthers } from './matrix-limits.ts'
 import { hasAllRuns, isJobActive, parsePins } from './pins.ts'
+import { decidesState } from './part.ts'
 import { queueJob } from './queue-job.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { computeGateCounts, computeSummary, type Summary } from '../summaries/summary.ts'
@@ -77,7 +78,7 @@ async function storeEnd(db: Db, job: EvaluationJob) {
 export async function endJob(db: Db, job: EvaluationJob, status: JobStatus, data: Ending, counted?: Summary) {
   const blank = { pausedUntil: null, stopCause: null, stopReason: null, stoppedAfter: null }
   const ended = { ...blank, status, ...data }
-  const isWhole = hasAllRuns({ ...job, ...ended })
+  const isWhole = hasAllRuns({ ...job, ...ended }) && decidesState(job)
   const counts =
     counted ?? (await (status === 'COMPLETED' ? countCompleteJob : computeSummary)(db, { ...job, ...ended }))
   const gradedAt = await findEarlierGradedAt(db, job, counts)

@@ -30,7 +30,13 @@ export const IS_NOT_PART = Prisma.sql`j."partItems" IS NULL`
 /** As `hasAllRuns`: it has completed, with every run of every item of its dataset. */
 export const HAS_ALL_RUNS = Prisma.sql`j.status = 'COMPLETED' AND j."stoppedAfter" IS NULL AND ${IS_NOT_PART}`
 
-export const NOT_PART = { partItems: null } satisfies Prisma.EvaluationJobWhereInput
+/** A part decides no state. Nor does a top-up, which is compared with its own build and so would pass however bad that is. */
+export const decidesState = (job: Partial<PartColumns & Pick<EvaluationJob, 'topsUpId'>>) =>
+  !isPart(job) && !job.topsUpId
+
+export const DECIDES_STATE = Prisma.sql`${IS_NOT_PART} AND j."topsUpId" IS NULL`
+
+export const DECIDING = { partItems: null, topsUpId: null } satisfies Prisma.EvaluationJobWhereInput
 
 /** Null for a job of the whole dataset. */
 export function findPart({ partItems: items = null, part = null }: Partial<PartColumns>) {

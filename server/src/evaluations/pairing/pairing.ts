@@ -195,6 +195,8 @@ export const pairedCountsSchema = z.object({
   rounds: z.object({ trials: z.number(), maxTrials: z.number() }).optional(),
   /** In a job's summary: it was run to add trials to its baseline. */
   isTopUp: z.boolean().optional(),
+  /** Of a top-up: another job called its URL before it had completed. */
+  isOvertaken: z.boolean().optional(),
   isRegraded: z.boolean().optional(),
   /** Set where nothing was counted, because a side's texts are gone. */
   withoutTexts: z

@@ -6,6 +6,7 @@ import { BASELINE_ERROR_RATE_LIMIT } from '../baselines/baseline-limits.ts'
 import { isPart } from '../jobs/part.ts'
 import { parseGateRules } from '../jobs/stored-gate.ts'
 import type { PairedCell } from '../pairing/cells.ts'
+import { copiesInPlace } from '../reuse/lineage.ts'
 import type { Summary } from '../summaries/summary.ts'
 import { countSideTrials, countTrialsForBaseline, estimateJointNoise, estimateTrialNoise } from './trial-noise.ts'
 import { isClearChange, isFloorUnsettled, isTooThinForBaseline, isVerdictUnsettled } from './unsettled.ts'
@@ -14,8 +15,8 @@ import { isClearChange, isFloorUnsettled, isTooThinForBaseline, isVerdictUnsettl
 const BUDGET_HEADROOM = 1.2
 
 /** A retry or a re-score keeps its source's trials. */
-export const mayAddRound = ({ trials, maxTrials, derivation, stopReason }: EvaluationJob) =>
-  trials < (maxTrials ?? 0) && derivation !== 'RESCORE' && derivation !== 'RETRY_ERRORS' && stopReason === null
+export const mayAddRound = (job: EvaluationJob) =>
+  job.trials < (job.maxTrials ?? 0) && !copiesInPlace(job) && job.stopReason === null
 
 export function canAffordRound(
   { spentUsd, trials, maxCostUsd }: EvaluationJob,
@@ -73,6 +74,6 @@ export function needsAnotherRound(job: EvaluationJob, summary: Summary) {
   if (paired.mismatch || paired.cells.length === 0) return false
   const isOpen = paired.isTopUp
     ? isTopUpUnfinished(paired.cells, rounds, margin)
-    : isVerdictUnsettled(paired.cells, rounds, rules)
+    : isVerdictUnsettled(paired, rounds, rules)
   return isOpen || hasUnsettledFloor(summary, rules, rounds)
 }

@@ -3,7 +3,8 @@ import { DEFAULT_MARGIN, type ComparisonRules } from '@broks-forge/sdk/schema/jo
 import { computeInterimAlpha, type Rounds } from '../../statistics/alpha-spending.ts'
 import { ALPHA } from '../../statistics/paired-test.ts'
 import type { PairedCell } from '../pairing/cells.ts'
-import { computeEffect, computePValue, WHOLE_JOBS } from '../pairing/verdict.ts'
+import { computeAgentEffect, hasGraderShifted, type Graded } from '../pairing/grader-drift.ts'
+import { computeEffect, computePValue, WHOLE_JOBS, worstCase } from '../pairing/verdict.ts'
 import { countScoredRuns, passRate, type OutcomeCounts } from '../summaries/rates.ts'
 import {
   countSideTrials,
@@ -31,22 +32,26 @@ function computeStandardError(cells: PairedCell[], { items, variance }: TrialNoi
   )
 }
 
-/** By how much unscored runs could move the difference. More trials would have as large a share of them. */
-function computeUnscoredSpan(cells: PairedCell[]) {
-  const sum = (value: (cell: PairedCell) => number) => cells.reduce((all, cell) => all + value(cell) * cell.items, 0)
-  const share = (side: 'before' | 'after') => sum((cell) => cell[side].unscored) / countSideTrials(cells, side)
-  return (share('before') + share('after')) / sum(() => 1)
-}
-
 export const isClearChange = (cells: PairedCell[], rounds: Rounds) => computePValue(cells) < computeInterimAlpha(rounds)
 
-export function isVerdictUnsettled(cells: PairedCell[], rounds: Rounds, rules: ComparisonRules) {
+export function isVerdictUnsettled(graded: Graded, rounds: Rounds, rules: ComparisonRules) {
   const { margin = DEFAULT_MARGIN, strict } = rules
-  const { verdict, delta, possibleDrop } = computeEffect(cells, { ...WHOLE_JOBS, margin, rounds })
+  const { cells } = graded
+  const options = { ...WHOLE_JOBS, margin, rounds }
+  const { verdict, delta, possibleDrop } = computeEffect(cells, options)
   const noise = estimateJointNoise(cells)
   if (delta === null || !noise || isSteady(cells, 'after')) return false
   if (rounds.trials >= MOST_TRIALS_PER_BASELINE_TRIAL * countSideTrials(cells, 'before')) return false
-  if (verdict === 'INCOMPLETE') return computeUnscoredSpan(cells) < margin
+  if (computeAgentEffect(graded, options).graderMoved) return !hasGraderShifted(graded, computeInterimAlpha(rounds))
+  if (verdict === 'INCOMPLETE') {
+    // More trials would have as large a share of unscored runs.
+    const atWorst = worstCase(cells)
+    const shift = delta - (computeEffect(atWorst, options).delta ?? -1)
+    return (
+      shift < margin &&
+      (isClearChange(atWorst, rounds) ? delta < 0 : isVerdictUnsettled({ cells: atWorst }, rounds, rules))
+    )
+  }
   if (isClearChange(cells, rounds)) return false
 
   // A drop that one look alone would call significant is not passed, however small it is.

@@ -4,13 +4,14 @@ import { ForgeError } from '@broks-forge/sdk/errors'
 import { DEFAULT_MAX_TRIALS } from '@broks-forge/sdk/schema/job'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { loadRows } from '../../platform/graphql/loaders.ts'
 import { loadReleasePool } from '../baselines/baseline-depth.ts'
 import { sumTrials } from '../baselines/baseline-pool.ts'
 import { requireBaselineJob } from '../jobs/jobs.ts'
+import { selectLaterCaller } from '../jobs/later-caller.ts'
 import { ORIGIN_PINS, parsePins } from '../jobs/pins.ts'
 import { queueJob } from '../jobs/queue-job.ts'
 import { parseGateRules } from '../jobs/stored-gate.ts'
@@ -34,21 +35,8 @@ const toSetupPins = (job: EvaluationJob) => ({
   ...Object.fromEntries(ORIGIN_PINS.map((key) => [key, null])),
 })
 
-/**
- * The newest job that has called the same URL since. Code is known by its hash and a model by its name, but a URL
- * serves whichever build was started last.
- */
-export async function findLaterCaller(ctx: Context, job: EvaluationJob) {
-  const { url, provider, codeHash } = parsePins(job).agent
-  if (provider || codeHash) return undefined
-  const [later] = await loadRows<{ id: string }>(
-    ctx,
-    Prisma.sql`
-    SELECT id FROM "EvaluationJob" WHERE "agentId" = ${job.agentId}::uuid AND id > ${job.id}::uuid AND "topsUpId" IS NULL
-      AND derivation IS DISTINCT FROM 'RESCORE' AND pins #>> '{agent,url}' = ${url} ORDER BY id DESC LIMIT 1`,
-  )
-  return later?.id
-}
+export const findLaterCaller = async (ctx: Context, job: EvaluationJob) =>
+  (await loadRows<{ id: string }>(ctx, selectLaterCaller(job)))[0]?.id
 
 export async function topUpEvaluation(request: Context, id: string, input: unknown) {
   const { isSameBuild, idempotencyKey } = validate(topUpOptions, input)

@@ -15,6 +15,7 @@ import { failedAttemptsSchema } from '../runs/failed-attempts.ts'
 import { loadGateSides } from '../pairing/gate-sides.ts'
 import { countMustPass, mustPassCountsSchema } from './must-pass.ts'
 import { computePairedCounts, pairedCountsSchema } from '../pairing/pairing.ts'
+import { selectLaterCaller } from '../jobs/later-caller.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { reusedCountsSchema, reusedCountsSql } from '../reuse/reused-counts.ts'
 import { countFinishedRuns } from './rates.ts'
@@ -212,10 +213,11 @@ export async function computeGateCounts(
   const { mustPass, sliceFloors } = parseGateRules(job)
   const [tally] = sides ? await computePairedCounts(db, [sides]) : []
   const { baselineId: id, agentId, trials, maxTrials } = job
+  const topUp = job.topsUpId && { isTopUp: true, isOvertaken: (await db.$executeRaw(selectLaterCaller(job))) > 0 }
   const rounds = maxTrials === null ? undefined : { trials, maxTrials }
   const ofOneAgent = id !== null && (await db.evaluationJob.count({ where: { id, agentId } })) > 0
   return {
-    paired: tally && { ...tally, ofOneAgent, rounds, isTopUp: job.topsUpId !== null || undefined },
+    paired: tally && { ...tally, ofOneAgent, rounds, ...topUp },
     mustPass: mustPass === undefined ? undefined : await countMustPass(db, job, mustPass),
     sliceFloors: await countSliceFloors(db, job, sliceFloors),
   }

@@ -11,7 +11,7 @@ import { describeTextLoss } from '../../platform/erased.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
 import { MEASURED_VERSION, isActiveSql, isJobVisibleSql, agentOrPromptJobsSql, withoutIndex } from '../job-sql.ts'
-import { HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
+import { DECIDES_STATE, HAS_ALL_RUNS } from '../../evaluations/jobs/part.ts'
 import { GRADED_AT, MEASURED_AT } from '../../evaluations/jobs/answered-at.ts'
 
 const { sql } = Prisma
@@ -26,7 +26,7 @@ interface VersionJob {
 
 /** A version's newest whole job on each dataset with each partner: those with a live partner first, then the newest. */
 const loadVersionJobs = defineLoader(async (ctx, versionIds: readonly string[]) => {
-  const whole = sql`AND ${withoutIndex(HAS_ALL_RUNS)} AND ${isJobVisibleSql(ctx)}`
+  const whole = sql`AND ${withoutIndex(sql`${HAS_ALL_RUNS} AND ${DECIDES_STATE}`)} AND ${isJobVisibleSql(ctx)}`
   const rows = await ctx.db.$queryRaw<VersionJob[]>`
     SELECT v.id AS "versionId", n.id, n."datasetId", n.beside FROM "Version" v, LATERAL (
       SELECT DISTINCT ON ("datasetId", beside) j.id, ${MEASURED_AT} AS "measuredAt", partner, tried,

@@ -7,7 +7,7 @@ import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
 import { movesPointer, type Decision } from './derive-decisions.ts'
-import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
+import { DECIDES_STATE } from '../../evaluations/jobs/part.ts'
 
 export interface Release {
   agentVersionId: string
@@ -60,7 +60,7 @@ export const loadReleasePromptId = defineLoader(async ({ db }, agentIds: readonl
           -- With the project, the survey index answers this alone.
           WHERE "projectId" = (SELECT "projectId" FROM "Artifact" WHERE id = a.id) AND "agentId" = a.id)))
       UNION ALL (SELECT "promptVersionId", '-infinity' FROM "EvaluationJob" j
-        WHERE "agentId" = a.id AND "promptVersionId" IS NOT NULL AND ${IS_NOT_PART} ORDER BY id LIMIT 1)
+        WHERE "agentId" = a.id AND "promptVersionId" IS NOT NULL AND ${DECIDES_STATE} ORDER BY id LIMIT 1)
     ) signs ORDER BY at DESC LIMIT 1)) AS "promptId"
     FROM unnest(${agentIds}::uuid[]) WITH ORDINALITY AS a(id, place) ORDER BY place`
   return rows.map(({ promptId }) => promptId)

@@ -20,7 +20,7 @@ import { byWorstState, type Assessment, type State } from '../vocabulary.ts'
 import { loadArtifactsInUse, loadArtifactState, type ArtifactHead } from './states.ts'
 import { assessJob } from './job-state.ts'
 import { GRADED_AT } from '../../evaluations/jobs/answered-at.ts'
-import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
+import { DECIDES_STATE } from '../../evaluations/jobs/part.ts'
 
 export interface Concern extends Assessment {
   /** The public id of what it is about. */
@@ -122,7 +122,7 @@ export async function loadRegressionsSince(ctx: Context, projectId: string, sinc
     ctx,
     Prisma.sql`
     SELECT ${ASSESSABLE_COLUMNS} FROM "EvaluationJob" j
-    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${IS_NOT_PART}
+    WHERE j."projectId" = ${projectId}::uuid AND j."completedAt" >= ${since} AND ${DECIDES_STATE}
       AND (${HAS_A_DROP} OR ${MAY_HAVE_REGRESSED}) AND ${isJobVisibleInProjectSql(ctx, projectId)}
     ORDER BY j."completedAt" DESC, j.id DESC`,
   )

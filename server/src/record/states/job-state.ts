@@ -11,9 +11,12 @@ import { stoppedForOutage } from '../../evaluations/jobs/end-job.ts'
 import { parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
 import { parseSummary } from '../../evaluations/summaries/summary.ts'
 import type { Assessment } from '../vocabulary.ts'
-import { isPart } from '../../evaluations/jobs/part.ts'
+import { decidesState, isPart } from '../../evaluations/jobs/part.ts'
 
-export type AssessableJob = GatedJob & OutcomeCounts & Pick<EvaluationJob, 'stopCause'>
+export type AssessableJob = GatedJob &
+  OutcomeCounts &
+  Pick<EvaluationJob, 'stopCause'> &
+  Partial<Pick<EvaluationJob, 'topsUpId'>>
 
 /** For a job that states no floor and has no baseline. */
 export const DEFAULT_MIN_PASS_RATE = 0.5
@@ -84,9 +87,13 @@ function assessResults(job: AssessableJob): JobAssessment {
   return { state: 'ATTENTION', reason: blemished, stance: 'SUPPORTS', isTroubled: hasErrors }
 }
 
-/** A part has a state of its own, and is no evidence for or against what it ran. */
-export const assessJob = (job: AssessableJob): JobAssessment =>
-  isPart(job) ? { ...assessResults(job), stance: 'INCONCLUSIVE' } : assessResults(job)
+/** A part or a top-up has a state of its own, and is no evidence for or against what it ran. */
+export function assessJob(job: AssessableJob): JobAssessment {
+  const assessed = assessResults(job)
+  if (decidesState(job)) return assessed
+  const isUnearned = !isPart(job) && assessed.state === 'HEALTHY'
+  return { ...assessed, stance: 'INCONCLUSIVE', ...(isUnearned && { state: 'UNKNOWN' }) }
+}
 
 /** As `assessJob` has it, without judging the gate where a call errored. */
 export const isTroubled = (job: AssessableJob) => job.errored > 0 || assessJob(job).isTroubled

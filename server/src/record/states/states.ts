@@ -18,7 +18,7 @@ import {
 import { loadJobHead, MAY_BE_TROUBLED } from '../job-heads.ts'
 import { loadReleasePromptId } from '../decisions/releases.ts'
 import { assessVersion, type NewestJob } from './derive-state.ts'
-import { IS_NOT_PART } from '../../evaluations/jobs/part.ts'
+import { DECIDES_STATE } from '../../evaluations/jobs/part.ts'
 import { HAS_REUSED_ANSWERS } from '../../evaluations/reuse/reusable-sql.ts'
 
 export type ArtifactHead = Pick<
@@ -57,7 +57,7 @@ const loadNewestJobs = defineLoader(async (ctx, versionIds: readonly string[]) =
     sql`AND ${IS_SETTLED} AND ${isJobVisibleSql(ctx)} AND j.summary -> 'ofKnownFailures' IS NULL AND NOT ${ONLY_REPEATS_BASELINE}`,
   )
   const ofYardsticks = pinningJobsSql(
-    sql`AND ${withoutIndex(sql`j.status = 'COMPLETED' AND ${IS_NOT_PART}`)} AND ${isJobVisibleSql(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
+    sql`AND ${withoutIndex(sql`j.status = 'COMPLETED' AND ${DECIDES_STATE}`)} AND ${isJobVisibleSql(ctx)} ORDER BY j."completedAt" DESC, j.id DESC LIMIT 1`,
     ['DATASET', 'PROFILE'],
   )
   const rows = await ctx.db.$queryRaw<Row[]>`
