@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { seeded } from '../../bench/simulations.ts'
 import { answering, builds, compare, comparisonOf, exportOf, numberOf, range } from '../support/builds.ts'
 import { expectConsistent, useForge } from '../support/forge.ts'
-import { barrier, echoItems } from '../support/mock-agent.ts'
+import { barrier, echoItems, mockAgent } from '../support/mock-agent.ts'
 
 const forge = useForge()
 const items = echoItems(50)
@@ -94,6 +94,9 @@ test('rounds end at maxTrials and before the budget, with a complete job', async
   expect(await read(team, capped, 'status trials maxTrials')).toEqual({ status: 'COMPLETED', trials: 3, maxTrials: 3 })
   const paid = await run({ ...AUTO, maxCostUsd: 2, answer: noisy(0.7, 3, { costUsd: 0.01 }) })
   expect(await read(team, paid, 'status trials spentUsd')).toEqual({ status: 'COMPLETED', trials: 3, spentUsd: 1.5 })
+  expect((await read(team, paid, 'gate { notes }')).gate.notes).toContainEqual(
+    expect.stringContaining('budget had no room'),
+  )
   const broken = await run({ ...AUTO, broken: range(0, 10) })
   expect(await trialsOf(team, broken)).toBe(1)
 
@@ -191,4 +194,61 @@ test('a top-up keeps the floor of its release, so it cannot make a failing build
   const added = await topUp(answering({ wrong: range(0, 10) }))
   expect([added.gate.outcome, (await read(team, added, 'state')).state]).toEqual(['FAIL', 'FAILED'])
   expect((await depthOf(team, release)).trials).toBe(2)
+})
+
+test('a top-up does not hide that a later job of its version failed', async () => {
+  const { team, run, release, topUp } = await promoted({})
+  const bad = await run({ items, label: 'release', wrong: range(0, 20), gate: ACTIVE })
+  const stateOfAgent = async () => (await read(team, release, 'agent { state }')).agent.state
+  expect([bad.gate.outcome, await stateOfAgent()]).toEqual(['FAIL', 'FAILED'])
+  const added = await topUp(answering(), ', isSameBuild: true')
+  expect([added.gate.outcome, (await read(team, added, 'state')).state]).toEqual(['PASS', 'UNKNOWN'])
+  expect(await stateOfAgent()).toBe('FAILED')
+})
+
+test('a top-up is left out if another job calls its URL before it completes', async () => {
+  const { team, agent, start, release } = await promoted({})
+  const held = barrier()
+  const answer = async ({ input }) => (await held.opened, { output: input })
+  agent.answer = answer
+  const { id } = await team.act('topUpEvaluation', release.id)
+  const next = await start({ items, label: 'next', answer })
+  held.open()
+  await team.ended(next.id)
+  expect((await team.ended(id)).gate.reasons[0]).toContain('a later job called the same URL')
+  expect((await depthOf(team, release)).trials).toBe(1)
+})
+
+test('a rollback returns to the baseline that the version had, without the jobs gated against it', async () => {
+  const { team, run, release } = await promoted({ wrong: [0] })
+  await run({ items, label: 'release', wrong: [1, 2], gate: ACTIVE })
+  await team.act('promoteEvaluation', (await run({ items, label: 'next' })).id)
+  await team.act('promoteVersion', (await read(team, release, 'agentVersion { id }')).agentVersion.id)
+  const job = await run({ items, label: 'third', gate: ACTIVE })
+  expect(await baselineOf(team, job)).toEqual({ trials: 1, pooledJobs: [] })
+  expect((await comparisonOf(team, job)).baselineRate).toBeCloseTo(0.98)
+})
+
+test("a noisy grader's differences are noise, and not a move", async () => {
+  const luck = noisy(0.85, 8)
+  const scorer = await mockAgent(({ input }) => ({ score: luck({ input }).output === input ? 1 : 0 }))
+  const graded = { ...AUTO, metrics: [{ type: 'CUSTOM', url: scorer.url }] }
+  const { team, run } = await promoted(graded)
+  const job = await run({ ...graded, label: 'same', gate: ACTIVE })
+  expect(await comparisonOf(team, job, 'graderMoved headline')).toEqual({
+    graderMoved: false,
+    headline: expect.stringContaining('The grader is noisy'),
+  })
+  expect(job.gate.outcome).toBe('PASS')
+})
+
+test('unscored runs block a build only if they could hide a drop', async () => {
+  const scorer = await mockAgent(() => ({ score: 1 }))
+  const graded = { ...AUTO, metrics: [{ type: 'CUSTOM', url: scorer.url }] }
+  const { run } = await promoted(graded)
+  const withGaps = (count) => {
+    scorer.answer = ({ input }) => (numberOf(input) < count ? {} : { score: 1 })
+    return run({ ...graded, label: `gaps ${count}`, gate: ACTIVE })
+  }
+  expect([(await withGaps(1)).gate.outcome, (await withGaps(8)).gate.outcome]).toEqual(['PASS', 'UNDECIDED'])
 })

@@ -34,7 +34,7 @@ function computeStandardError(cells: PairedCell[], { items, variance }: TrialNoi
 
 export const isClearChange = (cells: PairedCell[], rounds: Rounds) => computePValue(cells) < computeInterimAlpha(rounds)
 
-export function isVerdictUnsettled(graded: Graded, rounds: Rounds, rules: ComparisonRules) {
+export function isVerdictUnsettled(graded: Graded, rounds: Rounds, rules: ComparisonRules): boolean {
   const { margin = DEFAULT_MARGIN, strict } = rules
   const { cells } = graded
   const options = { ...WHOLE_JOBS, margin, rounds }
