@@ -10,6 +10,7 @@ import { workspace } from '../support/cli.ts'
 import { echoItems, mockAgent } from '../support/mock-agent.ts'
 
 const docs = fs.readFileSync(packageFile('docs', 'gate.md'), 'utf8')
+const workflow = parse(/```yaml\n(name: [^]*?)```/.exec(docs)[1])
 const items = echoItems(40)
 const [GOOD, ONE_OFF, UNSURE, BAD] = [0, 1, 3, 30].map((count) => answering({ wrong: range(0, count) }))
 
@@ -89,7 +90,7 @@ test('the flags and the exit codes of eval and compare', async () => {
 })
 
 test("the docs' workflow makes a baseline file on one empty data folder, and gates on it on another", async () => {
-  const { steps } = parse(/```yaml\n([^]*?)```/.exec(docs)[1]).jobs.gate
+  const { steps } = workflow.jobs.gate
   const agent = await mockAgent()
   async function runner(answer, baseline?) {
     const { describe, write, folder, dataDir } = workspace()
@@ -116,7 +117,7 @@ test("the docs' workflow makes a baseline file on one empty data folder, and gat
 })
 
 test("the docs' workflow reads a private copy of Forge with a token, and leaves the token nowhere", () => {
-  const { steps } = parse(/```yaml\n([^]*?)```/.exec(docs)[1]).jobs.gate
+  const { steps } = workflow.jobs.gate
   expect(steps.filter((step) => step.with?.repository)).toMatchObject([
     { with: { token: expect.stringContaining('secrets.FORGE_SOURCE_TOKEN'), 'persist-credentials': false } },
   ])

@@ -108,7 +108,7 @@ test.each([
   ['  <<: 5', /Merge sources must be maps/],
   ['  name: b', /:6: This key appears twice/],
   ['  notes: "\\d hunter2"', /Use single quotes/],
-  ['trials: ${TOKEN}', /trials must be a number/],
+  ['trials: ${TOKEN}', /trials must be a whole number/],
   ['  protocol: ${TOKEN}', /must be one of JSON/],
   ['  headers: { A: ${TOKEN} }', /needs quotes/],
   ['  headers: { A: "hunter2 é" }', /one line of ASCII/],

@@ -13,7 +13,7 @@ test("a job's failed items are run again as a part, after an estimate", { timeou
   await admin.press('Run failed items')
   await estimate.getByText('3 items would take 3 calls. The likely cost is about $0.03.').waitFor()
   await admin.fill({ 'Only items with': 'topic: none' })
-  await estimate.getByText('None of the 3 items that failed has topic = none.').waitFor()
+  await estimate.getByText("None of the dataset's 8 items has topic = none.").waitFor()
   await admin.fill({ 'Only items with': 'topic: even' })
   await estimate.getByText('2 calls; $0.02, as an earlier job measured').waitFor()
   await admin.inspect('run-a-part')
