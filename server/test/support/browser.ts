@@ -13,6 +13,7 @@ export const PASSWORD = 'a long enough password'
 
 const DESKTOP = { width: 1440, height: 900 }
 const TABLET = { width: 768, height: 1024 }
+const PHONE = { width: 390, height: 844 }
 
 const ADMIN = { name: 'Admin', email: 'admin@example.com', password: PASSWORD }
 
@@ -181,7 +182,7 @@ const LOAD_AXE = `(() => {
 })()`
 
 /** The markup of the sidebar's links that have passed, for each view. They are much of the text on every page. */
-const passedLinks = { light: [], dark: [], tablet: [] }
+const passedLinks = { light: [], dark: [], phone: [] }
 
 /** Runs in the page. A link of the sidebar is skipped if the same markup has passed in this view. */
 async function runAxe({ runOnly, passed }) {
@@ -205,6 +206,17 @@ async function seriousFindings(page, view, runOnly?) {
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)
 }
 
+/** Runs in the page. Names what makes the page, a dialog or a panel scroll sideways, and each button that is off the side. */
+function findOverflow() {
+  const isOff = (element) => element.checkVisibility() && element.getBoundingClientRect().right > innerWidth + 1
+  const frames = [...document.querySelectorAll('main, [role=dialog], section > [role=group]')]
+  const causes = frames
+    .filter((frame) => frame.scrollWidth > frame.clientWidth)
+    .map((frame) => [...frame.querySelectorAll('*')].find(isOff) ?? frame)
+  const buttons = [...document.querySelectorAll('td button, header button')].filter(isOff)
+  return [...causes, ...buttons].slice(0, 3).map((element) => element.outerHTML.slice(0, 200))
+}
+
 function drive(page) {
   /** The open dialog, else the page. */
   const front = page.locator('[role=dialog], body:not(:has([role=dialog]))')
@@ -221,6 +233,9 @@ function drive(page) {
       await action(...args)
     }
   const navigate = (action) => act((...args) => action(...args).then(idle))
+  const pick = navigate((list, name) =>
+    page.getByRole('navigation', named(list)).getByRole('link', named(name)).click(),
+  )
   async function settled() {
     await idle()
     await page.getByRole('heading').first().waitFor()
@@ -236,7 +251,11 @@ function drive(page) {
     press: act((name) => front.getByRole('button', named(name)).first().click()),
     follow: navigate((name) => page.getByRole('main').getByRole('link', named(name)).first().click()),
     tab: navigate((name) => page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click()),
-    go: navigate((name) => page.getByRole('navigation', { name: 'Pages' }).getByRole('link', named(name)).click()),
+    /** Chooses an entry of the sidebar, and then one of its pages. */
+    async go(area, name = undefined) {
+      await pick('Pages', area)
+      if (name) await pick(area.split(' ')[0], name)
+    },
     sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
     choose: act((label, option) => front.getByLabel(label, { exact: true }).selectOption(option)),
     fill: act(async (fields) => {
@@ -245,7 +264,7 @@ function drive(page) {
     attach: (name, text) =>
       page.getByLabel('Dataset file').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(text) }),
     settled,
-    /** The page passes axe in both themes and fits a tablet. With FORGE_SCREENSHOTS naming a folder, it is pictured. */
+    /** The page passes axe in both themes and fits a tablet and a phone. With FORGE_SCREENSHOTS naming a folder, it is pictured. */
     async inspect(name) {
       const folder = process.env.FORGE_SCREENSHOTS
       const picture = (view) => folder && page.screenshot({ path: path.join(folder, `${name}-${view}.png`) })
@@ -256,11 +275,13 @@ function drive(page) {
         expect.soft(await seriousFindings(page, colorScheme, runOnly), `${name}, ${colorScheme}`).toEqual([])
         await picture(colorScheme)
       }
-      await page.setViewportSize(TABLET)
-      const excess = await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)
-      expect.soft(excess, `${name} is too wide for a tablet`).toBe(0)
-      expect.soft(await seriousFindings(page, 'tablet', LAYOUT_RULES), `${name}, tablet`).toEqual([])
-      await picture('tablet')
+      for (const [view, size] of Object.entries({ tablet: TABLET, phone: PHONE })) {
+        await page.setViewportSize(size)
+        await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))))
+        expect.soft(await page.evaluate(findOverflow), `${name} is too wide for a ${view}`).toEqual([])
+        await picture(view)
+      }
+      expect.soft(await seriousFindings(page, 'phone', LAYOUT_RULES), `${name}, phone`).toEqual([])
       await page.setViewportSize(DESKTOP)
     },
   }

@@ -12,7 +12,7 @@ test('advice leads to its pattern, and the pattern to the job that shows it', as
   const admin = await app.open()
   const { page } = admin
 
-  await admin.go('Advisor')
+  await admin.go('Insights', 'Advice')
   await admin.sees('It says both "Always say <b>sorry</b>."')
   expect(await page.locator('main b').count()).toBe(0)
   await admin.sees('over the ceiling of $0.005')

@@ -9,7 +9,7 @@ test(
     await app.forge(['eval', app.describe({ url: (await mockAgent()).url })])
     const admin = await app.open()
     const { page } = admin
-    await admin.go('Profiles')
+    await admin.go('Evaluations', 'Profiles')
     await admin.press('New profile')
     await admin.fill({ Name: 'Support' })
     await admin.choose('Metric 1', 'TOOL_CALL_MATCH')

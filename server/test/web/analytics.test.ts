@@ -15,7 +15,7 @@ test('analytics shows what was run, and the palette finds it', async ({ app }) =
   const admin = await app.open()
   const { page } = admin
 
-  await admin.go('Analytics')
+  await admin.go('Insights')
   await admin.sees('1 job made 5 runs at a known cost of $1.25, and 80% passed.')
   await admin.choose('Window', 'Last 7 days')
   await admin.press('Model')

@@ -23,9 +23,9 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
     return fs.readFileSync(await download.path(), 'utf8')
   }
 
-  await admin.go('Reports')
+  await admin.go('Evaluations', 'Reports')
   await admin.sees('No report has been taken yet')
-  await admin.go('Benchmarks')
+  await admin.go('Evaluations', 'Benchmarks')
   await page.getByRole('main').getByRole('link', { name: 'gallery' }).waitFor()
 
   const { open, opened } = barrier()
@@ -77,7 +77,7 @@ test('a matrix fills a leaderboard, which is edited, exported and deleted', asyn
   const csv = await downloaded(() => page.getByRole('menuitem', { name: 'CSV' }).click())
   expect(csv).toContain('1,good v1,evaluation:')
 
-  await admin.go('Reports')
+  await admin.go('Evaluations', 'Reports')
   expect(await downloaded(() => admin.press('Download again'))).toBe(csv)
   await expect.poll(() => page.getByRole('row', { name: /Finals Benchmark CSV Admin/ }).count()).toBe(2)
   await page.keyboard.press('Control+k')

@@ -40,7 +40,7 @@ test(
       await expect.poll(() => turns.count()).toBe(before)
     }
 
-    await admin.go('Brok')
+    await admin.page.getByRole('complementary').getByRole('link', { name: 'Ask Brok' }).click()
     await admin.press('Why did Calculator fail?')
     await subject.getByText('the job of Calculator v4 on Arithmetic v1').waitFor()
     await admin.inspect('brok')

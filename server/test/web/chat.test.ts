@@ -142,7 +142,7 @@ test('conversations are shown as chats, alone and side by side', { timeout: 180_
   await admin.sees('changed from v1')
   expect(await page.getByRole('group', { name: /^extract/ }).count()).toBe(0)
 
-  await admin.go('Profiles')
+  await admin.go('Evaluations', 'Profiles')
   await page.getByRole('table', { name: 'Profiles' }).getByRole('link').first().click()
   await admin.sees('Be brief.')
   await admin.press('New version')
@@ -157,6 +157,7 @@ test('conversations are shown as chats, alone and side by side', { timeout: 180_
   })
 
   await admin.go('Evaluations')
+  await admin.follow('New evaluation')
   await admin.press('Run evaluation')
   const warning = page.getByText('a model must play the user')
   await admin.settled()

@@ -28,7 +28,7 @@ test(
     await admin.inspect('run-not-applicable')
     await page.keyboard.press('Escape')
 
-    await admin.go('Profiles')
+    await admin.go('Evaluations', 'Profiles')
     await page.getByRole('link', { name: 'cases', exact: true }).click()
     await admin.press('New version')
     const field = page.getByLabel('Only for items with')

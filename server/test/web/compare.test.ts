@@ -69,7 +69,7 @@ test(
     await admin.fill({ 'Most regressed items': '2' })
     await admin.press('Save')
     await admin.sees('within the 2 allowed')
-    await admin.go('Regression checks')
+    await admin.go('Evaluations', 'Regression checks')
     await admin.sees('Rollback')
     await admin.inspect('checks')
     await admin.follow('Rollback')

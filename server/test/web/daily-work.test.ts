@@ -45,7 +45,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.press('Delete')
   await admin.sees('No prompt yet')
 
-  await admin.go('Profiles')
+  await admin.go('Evaluations', 'Profiles')
   await admin.press('New profile')
   await admin.fill({ Name: 'Strict' })
   await admin.press('Add a metric')
@@ -82,7 +82,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.press('Save')
   await page.getByRole('heading', { name: 'bot Private' }).waitFor()
 
-  await admin.go('Project and keys')
+  await admin.go('Settings')
   await admin.press('New key')
   await admin.fill({ Name: 'CI' })
   await admin.press('Create key')
@@ -138,9 +138,10 @@ test('a long job is cancelled, resumed, scrolled, searched and exported', { time
   ])
   expect(parseJsonl(fs.readFileSync(await download.path(), 'utf8'))).toHaveLength(5000)
 
+  await admin.press(/^Admin/)
   const [playground] = await Promise.all([
     page.waitForEvent('popup'),
-    page.getByRole('link', { name: "This page's query" }).click(),
+    page.getByRole('menuitem', { name: "This page's query" }).click(),
   ])
   await expect.poll(() => playground.locator('.graphiql-query-editor').innerText()).toMatch(/evaluation:/)
   await playground.locator('.graphiql-execute-button').click()

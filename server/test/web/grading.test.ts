@@ -12,7 +12,7 @@ test(
     const admin = await app.open()
     const { page } = admin
 
-    await admin.go('Profiles')
+    await admin.go('Evaluations', 'Profiles')
     await admin.press('New profile')
     await admin.fill({ Name: 'Polite' })
     await admin.choose('Metric 1', 'CONTAINS')

@@ -74,7 +74,7 @@ test(
     await admin.sees('Case 7 is fixed')
     const agentPage = page.url()
 
-    await admin.go('Organization')
+    await admin.go('Settings', 'Organization')
     await admin.press('Invite someone')
     await admin.fill({ 'E-mail address': 'viewer@example.com' })
     await admin.choose('Role', 'VIEWER')

@@ -26,7 +26,7 @@ test(
     const admin = await app.open()
     const { page } = admin
 
-    await admin.go('Profiles')
+    await admin.go('Evaluations', 'Profiles')
     await admin.press('New profile')
     await admin.fill({ Name: 'Judged' })
     await admin.choose('Add a preset', 'CONVERSATION')

@@ -46,6 +46,6 @@ test('what a user chose or typed is never replaced unnoticed', { timeout: 120_00
   // The script of this page is not loaded yet.
   await page.keyboard.press('Escape')
   await page.route('**/*', (route) => route.abort())
-  await admin.go('Analytics')
+  await admin.go('Insights')
   await admin.sees('Check that Forge is running.')
 })

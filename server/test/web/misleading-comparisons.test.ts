@@ -44,7 +44,7 @@ test('a check keeps the rules on screen, and its banner is its verdict', SLOW, a
   const { rankBy, entries } = JSON.parse(fs.readFileSync(await (await download).path(), 'utf8'))
   expect([rankBy, entries[0].job.id]).toEqual(['COST', before.id])
 
-  await admin.go('Analytics')
+  await admin.go('Insights')
   await admin.sees(/a re-score adds only what its judges cost/)
   await admin.inspect('analytics-grades')
 })

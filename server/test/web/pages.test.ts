@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { PASSWORD, test } from '../support/browser.ts'
 
-test('every page passes axe in both themes, and fits a tablet', { timeout: 400_000 }, async ({ app }) => {
+test('every page passes axe in both themes, and fits a tablet and a phone', { timeout: 400_000 }, async ({ app }) => {
   const admin = await app.open()
 
   async function inspectDialog(button, name) {
@@ -49,7 +49,7 @@ test('every page passes axe in both themes, and fits a tablet', { timeout: 400_0
     Profiles: 'Right and quick',
   })) {
     const kind = list.toLowerCase()
-    await admin.go(list)
+    await (list === 'Profiles' ? admin.go('Evaluations', list) : admin.go(list))
     await admin.page.getByRole('table', { name: list }).waitFor()
     await admin.inspect(kind)
     await admin.follow(name)

@@ -11,7 +11,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   const admin = await app.open()
   const { page } = admin
 
-  await admin.go('Providers')
+  await admin.go('Settings', 'Providers')
   await admin.sees('No provider yet')
   await admin.press('New provider')
   await admin.choose('Type', 'AWS_BEDROCK')
@@ -65,7 +65,7 @@ test('a provider is tested, added, edited, switched off and deleted', { timeout:
   await admin.press('Switch off')
   await admin.sees('No job can start with it')
   const id = /provider:[\w-]+/.exec(page.url())[0]
-  await admin.go('Providers')
+  await admin.go('Settings', 'Providers')
   await page.getByRole('row', { name: /Our models Off OpenAI-compatible small-model .*…6789/ }).waitFor()
   await admin.inspect('providers')
 

@@ -83,7 +83,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.sees('Fixed.')
 
   // The graph, by keyboard.
-  await admin.go('Graph')
+  await admin.go('Record', 'Graph')
   const node = (name) => page.getByRole('group', { name: 'Graph' }).getByRole('button', { name })
   await node('Dataset Healthy Arithmetic').press('Enter')
   await page.getByRole('list', { name: 'Impact' }).getByText('Instructions').waitFor()
@@ -124,7 +124,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.fill({ Reason: MARKUP })
   await admin.press('Promote')
   await admin.sees('Calculator v5 is active.')
-  await admin.go('Knowledge')
+  await admin.go('Record')
   await admin.fill({ 'Search names and reasons': 'roots' })
   await texts(page.getByRole('list', { name: 'Knowledge' }).getByRole('listitem')).toEqual([
     expect.stringContaining(`Promoted v5 of Calculator. Why ${MARKUP} What came of it v5 passes 96%`),
@@ -134,7 +134,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.sees('What is known of Calculator')
   await admin.inspect('knowledge')
 
-  await admin.go('Registry')
+  await admin.go('Record', 'Registry')
   await admin.choose('Any kind', 'DECISION')
   await admin.choose('Newest first', 'OLDEST')
   await admin.choose('This project', 'all')

@@ -50,8 +50,9 @@ test('code is shown like any agent, marked, and run by a command', { timeout: 18
   await admin.visit(`/open/${silent.id}`)
   await expectCommand('Resume', `forge resume ${silent.id}`, 'runner-resume')
   await admin.go('Evaluations')
+  await admin.follow('New evaluation')
   await expectCommand('Run evaluation', 'forge eval', 'runner-start')
-  await admin.go('Benchmarks')
+  await admin.go('Evaluations', 'Benchmarks')
   await expectCommand('Run a matrix', 'forge eval')
 
   await admin.go('Agents')

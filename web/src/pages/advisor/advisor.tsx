@@ -56,7 +56,7 @@ export function AdvisorPage() {
   const [{ item: subject = id }] = useUrlState()
   return (
     <PageLayout
-      title="Advisor"
+      title="Advice"
       about="What is worth changing, read from your prompts, settings, jobs and traces by fixed rules."
       actions={<SubjectSelect subject={subject} />}
     >

@@ -1,10 +1,11 @@
-import { FlaskConical } from 'lucide-react'
+import { FlaskConical, Plus } from 'lucide-react'
 import { graphql, type Schema } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
+import { buttonClass } from '../../ui/controls/button.tsx'
 import { FilterSelect, SearchBox } from '../../ui/controls/filters.tsx'
 import { isPendingOrRunning, JOB_ROW, JOB_STATUS_LABELS } from '../../ui/jobs/job-state.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
-import { StartJob } from '../../ui/jobs/start/start-job.tsx'
+import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
@@ -39,19 +40,24 @@ const FILTERS = {
 
 export function EvaluationsPage() {
   const [{ q, status, after }] = useUrlState()
-  const variables = { project: useProject().id, status: status as Schema<'JobStatus'> | undefined, search: q, after }
+  const { id, canEdit } = useProject()
+  const variables = { project: id, status: status as Schema<'JobStatus'> | undefined, search: q, after }
   const read = usePageQuery(EVALUATIONS, variables, {
     isLive: ({ project }) => project?.evaluationJobs.nodes.some(isPendingOrRunning) ?? false,
   })
   return (
     <PageLayout
-      title="Evaluations"
+      title="Jobs"
       about="Each job runs one agent version over one dataset version, and keeps every run."
       actions={
         <>
           <SearchBox label="Search evaluations" />
           <FilterSelect name="status" label="Any status" options={FILTERS} />
-          <StartJob look="primary" />
+          {canEdit && (
+            <ProjectLink page="gallery" className={buttonClass('primary')}>
+              <Plus /> New evaluation
+            </ProjectLink>
+          )}
         </>
       }
     >

@@ -20,6 +20,7 @@ import { usePageQuery } from '../../api/use-api-query.ts'
 import { buttonClass } from '../../ui/controls/button.tsx'
 import { humanizeName } from '../../ui/display/format.ts'
 import { Tag } from '../../ui/display/status.tsx'
+import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { PageLayout } from '../../ui/layout/page.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
@@ -48,7 +49,7 @@ function TemplateCard({ template, isOpen }: { template: GalleryTemplateData; isO
         <span className="rounded-md bg-accent-soft p-1.5 text-accent">
           <Icon />
         </span>
-        <h2 className="flex-1 text-sm font-semibold">{title}</h2>
+        <h3 className="flex-1 text-sm font-semibold">{title}</h3>
         <Tag>{humanizeName(difficulty)}</Tag>
       </div>
       <p className="flex-1">{description}</p>
@@ -83,10 +84,21 @@ const GALLERY = graphql('query Gallery { templates { ...GalleryTemplate } }', [T
 export function GalleryPage() {
   const [{ item }, change] = useUrlState()
   return (
-    <PageLayout
-      title="Gallery"
-      about="Ready-made evaluations with model-written items. Running one copies its prompt, dataset and profile into this project, where you can edit them."
-    >
+    <PageLayout title="New evaluation">
+      <section className="card flex flex-wrap items-center justify-between gap-3 p-4">
+        <div>
+          <h2 className="text-sm font-semibold">Your own agent and cases</h2>
+          <p className="text-muted">Run an agent of this project on one of its datasets.</p>
+        </div>
+        <StartJob look="primary" />
+      </section>
+      <div>
+        <h2 className="text-sm font-semibold">Or start from the gallery</h2>
+        <p className="text-muted">
+          Ready-made evaluations with model-written items. Running one copies its prompt, dataset and profile into this
+          project, where you can edit them.
+        </p>
+      </div>
       <QueryBoundary read={usePageQuery(GALLERY, {})}>
         {({ templates }) => {
           const open = templates.find(({ key }) => key === item)

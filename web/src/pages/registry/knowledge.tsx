@@ -47,7 +47,7 @@ export function KnowledgeListPage() {
   return (
     <PageLayout
       narrow
-      title="Knowledge"
+      title="Decisions"
       about="What was chosen, why, and what came of it."
       actions={<SearchBox label="Search names and reasons" />}
     >

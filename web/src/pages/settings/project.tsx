@@ -100,7 +100,7 @@ export function ProjectSettingsPage() {
   const { id, name, canAdminister } = useProject()
   const [{ after }] = useUrlState()
   return (
-    <PageLayout title="Project and keys" parent={name}>
+    <PageLayout title={name} parent="Project">
       <QueryBoundary read={usePageQuery(SETTINGS, { id, withKeys: canAdminister, after })}>
         {({ project }) =>
           project && (

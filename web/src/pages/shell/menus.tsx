@@ -1,15 +1,11 @@
 import { Link } from '@tanstack/react-router'
-import { Check, ChevronsUpDown, FolderKanban, LogOut, UserRound } from 'lucide-react'
+import { Braces, Check, ChevronsUpDown, FolderKanban, LogOut, UserRound } from 'lucide-react'
 import { DropdownMenu as Menu } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
-import { mutate, toApiError } from '../../api/client.ts'
-import { graphql } from '../../api/graphql.ts'
-import { reloadAppAt } from '../../api/session.ts'
+import { usePlaygroundLink } from '../../api/use-api-query.ts'
 import { applyTheme, readStoredTheme, THEMES } from '../../ui/layout/theme.ts'
-import { toast } from '../../ui/overlays/toast.tsx'
 import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
-
-const SIGN_OUT = graphql('mutation SignOut { signOut }')
+import { signOut } from './sign-out.ts'
 
 interface SidebarMenuProps {
   mark: ReactNode
@@ -93,11 +89,7 @@ function ThemeChoices() {
 
 export function UserMenu() {
   const { me } = useWorkspace()
-  const signOut = () =>
-    mutate(SIGN_OUT, {}, { quiet: true }).then(
-      () => reloadAppAt('/sign-in'),
-      (error) => toast(toApiError(error).message, 'bad'),
-    )
+  const playground = usePlaygroundLink()
   const initial = (
     <span
       aria-hidden
@@ -112,6 +104,11 @@ export function UserMenu() {
         <Link to="/account">
           <UserRound /> Your account
         </Link>
+      </Menu.Item>
+      <Menu.Item asChild className="popup-item">
+        <a href={playground} target="_blank" rel="noreferrer" title="Opens the GraphQL playground">
+          <Braces /> This page's query
+        </a>
       </Menu.Item>
       <Separator />
       <ThemeChoices />

@@ -1,84 +1,59 @@
 import { formatCount } from '@broks-forge/sdk/format'
 import { useNavigate } from '@tanstack/react-router'
 import { Command } from 'cmdk'
-import { CornerDownLeft, FolderKanban, MessageCircleQuestion, Search, UserRound, type LucideIcon } from 'lucide-react'
+import { Search } from 'lucide-react'
 import { Dialog } from 'radix-ui'
-import { useState } from 'react'
+import { useRef, useState } from 'react'
 import { toApiError } from '../../api/client.ts'
 import { RelativeTime } from '../../ui/display/text.tsx'
-import { applyTheme, THEMES } from '../../ui/layout/theme.ts'
-import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
+import { usePaletteEntries, type Entry } from './palette-entries.ts'
 import { MAX_PALETTE_LENGTH, useSearchHits } from './use-search-hits.ts'
-import { buildNavigation } from './navigation.ts'
 
-interface Entry {
-  key: string
-  title: string
-  detail?: string | null
-  noun?: string
-  at?: string
-  Icon: LucideIcon
-  run(): unknown
+const startsWith = (text: string, start: string) => text.toLowerCase().startsWith(start.toLowerCase())
+
+function isMatch({ title, detail, words }: Entry, search: string) {
+  const text = [title, detail, words].join(' ').toLowerCase()
+  return search.split(/\s+/).every((word) => text.includes(word.toLowerCase()))
 }
 
-function useEntries(search: string): Record<string, Entry[]> {
-  const workspace = useWorkspace()
-  const { project, projects } = workspace
-  const navigate = useNavigate()
-  const isId = /^([a-z-]+:)+[0-9a-f-]{36}(:\S+)?$/.test(search)
-  const openId = () => navigate({ to: '/open/$id', params: { id: search } })
-  const ask = () =>
-    project && navigate({ to: '/p/$org/$project/brok', params: toRouteParams(project), search: { q: search } })
-  const isQuestion = project && search.endsWith('?')
-  return {
-    Id: isId ? [{ key: 'id', title: `Open ${search}`, Icon: CornerDownLeft, run: openId }] : [],
-    Brok: isQuestion ? [{ key: 'ask', title: `Ask Brok: ${search}`, Icon: MessageCircleQuestion, run: ask }] : [],
-    Pages: [
-      ...buildNavigation(workspace).flatMap(({ pages }) =>
-        pages.map(({ title, Icon, link }) => ({ key: title, title, Icon, run: () => navigate(link) })),
-      ),
-      { key: 'account', title: 'Your account', Icon: UserRound, run: () => navigate({ to: '/account' }) },
-    ],
-    Projects: projects.map((other) => ({
-      key: other.id,
-      title: other.name,
-      detail: other.organization.name,
-      Icon: FolderKanban,
-      run: () => navigate({ to: '/p/$org/$project', params: toRouteParams(other) }),
-    })),
-    Theme: Object.entries(THEMES).map(([key, theme]) => ({ key, ...theme, run: () => applyTheme(key) })),
-  }
+/** The start of a page's name, of a word in it, or of its area's name, leads to that page. */
+const isNamedBy = ({ title, detail }: Entry, search: string) =>
+  search !== '' && [title, detail ?? '', ...title.split(' ')].some((name) => startsWith(name, search))
+
+/** Gives the focus back to where it was, or to the page if that is gone. A page that has taken it keeps it. */
+function restoreFocus(opener: Element | null) {
+  if (document.activeElement !== document.body) return
+  const target = opener?.isConnected && opener !== document.body ? opener : document.querySelector('main')
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true })
 }
 
 export function Palette({ close }: { close(): void }) {
   const [typed, setTyped] = useState('')
   const [chosen, choose] = useState<{ key: string; best: string | undefined }>()
+  const opener = useRef(document.activeElement)
   const search = typed.trim()
   const navigate = useNavigate()
   const { hits, totalCount, isCurrent, error } = useSearchHits(search)
-  const matching = (entries: Entry[]) =>
-    entries.filter(({ title }) => title.toLowerCase().includes(search.toLowerCase()))
+  const matching = (entries: Entry[]) => entries.filter((entry) => isMatch(entry, search))
   const found = hits.map(({ id, ...hit }) => ({
     ...hit,
     key: id,
     run: () => navigate({ to: '/open/$id', params: { id } }),
   }))
-  const local = Object.entries(useEntries(search)).map(([heading, entries]) => ({
+  const local = Object.entries(usePaletteEntries(search)).map(([heading, entries]) => ({
     heading,
-    entries: matching(entries),
+    entries: matching(entries).toSorted((a, b) => Number(isNamedBy(b, search)) - Number(isNamedBy(a, search))),
   }))
-  // The start of a page's name leads to that page, whatever else mentions the word.
   const leads = ({ heading, entries }: (typeof local)[number]) =>
-    heading === 'Id' ||
-    heading === 'Brok' ||
-    (heading === 'Pages' &&
-      search !== '' &&
-      entries.some(({ title }) => title.toLowerCase().startsWith(search.toLowerCase())))
+    heading === 'Id' || heading === 'Brok' || (heading === 'Pages' && entries.some((entry) => isNamedBy(entry, search)))
+  const isExact = ({ entries }: (typeof local)[number]) =>
+    entries.some(({ title }) => title.toLowerCase() === search.toLowerCase())
+  const others = local.filter((group) => !leads(group))
   const groups = [
     ...local.filter(leads),
     // Until the answer to the latest text is in, Enter must not open a hit for an earlier one.
     { heading: 'In this project', entries: isCurrent ? found : matching(found) },
-    ...local.filter((group) => !leads(group)),
+    ...others.toSorted((a, b) => Number(isExact(b)) - Number(isExact(a))),
   ].filter(({ entries }) => entries.length > 0)
   // Results from the server come in after the typing, and Enter must then open the best of them.
   const keys = groups.flatMap(({ entries }) => entries.map(({ key }) => key))
@@ -86,7 +61,11 @@ export function Palette({ close }: { close(): void }) {
     <Dialog.Root open onOpenChange={close}>
       <Dialog.Portal>
         <Dialog.Overlay className="fixed inset-0 z-40 bg-scrim" />
-        <Dialog.Content aria-describedby={undefined} className="popup fixed inset-x-4 top-[14vh] mx-auto max-w-2xl">
+        <Dialog.Content
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => restoreFocus(opener.current)}
+          className="popup fixed inset-x-4 top-[14vh] mx-auto max-w-2xl"
+        >
           <Dialog.Title className="sr-only">Search</Dialog.Title>
           <Command
             label="Search"
@@ -120,6 +99,7 @@ export function Palette({ close }: { close(): void }) {
                       value={key}
                       className="popup-item"
                       onSelect={() => {
+                        opener.current = null
                         close()
                         run()
                       }}

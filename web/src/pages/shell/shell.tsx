@@ -5,6 +5,7 @@ import { useApiQuery } from '../../api/use-api-query.ts'
 import { QueryBoundary, Skeleton } from '../../ui/layout/query-boundary.tsx'
 import { NotFound } from '../../ui/layout/page.tsx'
 import { PROJECT, WorkspaceContext } from '../../ui/navigation/workspace.ts'
+import { AreaBar } from './area-bar.tsx'
 import { DiscardGuard } from './discard-guard.tsx'
 import { useRedirectToOwnProject } from './project-redirect.tsx'
 import { Sidebar } from './sidebar.tsx'
@@ -66,12 +67,13 @@ export function Shell() {
         if (!me) return null
         return (
           <WorkspaceContext value={{ me, project, organization, projects }}>
-            <div className="flex h-dvh">
+            <div className="flex h-dvh max-sm:flex-col">
               <a href="#main" className="popup sr-only focus:not-sr-only focus:absolute focus:m-2 focus:p-2">
                 Skip to the page
               </a>
               <Sidebar />
               <main id="main" tabIndex={-1} className="relative min-w-0 flex-1 overflow-y-auto outline-none">
+                <AreaBar />
                 {redirect ??
                   (!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <NotFound what="project" />)}
               </main>

@@ -15,8 +15,9 @@ export interface TableColumn<Row> {
 
 const getCellClass = ({ fit, optional }: Pick<TableColumn<never>, 'fit' | 'optional'>) =>
   clsx(
-    'h-8 px-3 whitespace-nowrap',
-    fit === 'number' || fit === 'actions' ? 'text-right tabular-nums' : 'text-left',
+    'sm:h-8 sm:px-3 sm:whitespace-nowrap',
+    fit === 'number' || fit === 'actions' ? 'tabular-nums sm:text-right' : 'text-left',
+    fit === 'actions' && 'right-0 bg-inherit sm:max-lg:sticky',
     optional && 'max-xl:hidden',
   )
 
@@ -30,13 +31,14 @@ interface Props<Row> {
   keyOf(row: Row): string | number
 }
 
+/** On a phone each row is a block: its first cell, then the others, each after its column's title. */
 export function DataTable<Row>({ label, rows, columns, keyOf }: Props<Row>) {
   const shares = columns.reduce((sum, column) => sum + getWidthShare(column), 0)
   return (
     <div className="card overflow-clip max-lg:overflow-x-auto">
-      <table aria-label={label} className="w-full border-separate border-spacing-0">
-        <thead className="top-0 z-10 bg-sunken text-xs text-muted lg:sticky">
-          <tr>
+      <table aria-label={label} className="w-full border-separate border-spacing-0 max-sm:block">
+        <thead className="top-0 z-10 bg-sunken text-xs text-muted max-sm:hidden lg:sticky">
+          <tr className="bg-sunken">
             {columns.map((column) => (
               <th
                 key={column.title}
@@ -49,19 +51,20 @@ export function DataTable<Row>({ label, rows, columns, keyOf }: Props<Row>) {
             ))}
           </tr>
         </thead>
-        <tbody>
+        <tbody className="max-sm:block max-sm:divide-y">
           {rows.map((row) => (
             <tr
               key={keyOf(row)}
-              className="relative scroll-my-10 has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
+              className="relative scroll-my-10 flex-wrap items-center gap-x-4 gap-y-1 bg-raised px-3 py-2 max-sm:flex has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
             >
-              {columns.map((column) => (
+              {columns.map((column, index) => (
                 <td
                   key={column.title}
+                  data-title={index > 0 && column.fit !== 'actions' ? column.title : undefined}
                   className={clsx(
                     getCellClass(column),
-                    'border-t',
-                    column.fit === 'text' && 'max-w-0 min-w-28 overflow-clip text-ellipsis',
+                    'stacked-cell sm:border-t',
+                    column.fit === 'text' && 'overflow-clip text-ellipsis sm:max-w-0 sm:min-w-28',
                   )}
                 >
                   {column.cell(row)}

@@ -22,7 +22,10 @@ export function PageLayout({ title, heading, parent, about, actions, narrow, chi
   return (
     <div
       data-page
-      className={clsx('mx-auto flex flex-col gap-5 px-5 pt-5 pb-10 lg:px-8', narrow ? 'max-w-4xl' : 'max-w-[90rem]')}
+      className={clsx(
+        'mx-auto flex flex-col gap-5 px-4 pt-5 pb-10 sm:px-5 lg:px-8',
+        narrow ? 'max-w-4xl' : 'max-w-[90rem]',
+      )}
     >
       <header className="flex flex-wrap items-end justify-between gap-x-6 gap-y-3">
         <div className="min-w-0">
@@ -32,7 +35,7 @@ export function PageLayout({ title, heading, parent, about, actions, narrow, chi
           </h1>
           {about && <div className="mt-0.5 max-w-3xl text-muted wrap-anywhere">{about}</div>}
         </div>
-        <div className="flex flex-wrap gap-2">{actions}</div>
+        <div className="flex max-w-full flex-wrap gap-2">{actions}</div>
       </header>
       {children}
     </div>
@@ -96,7 +99,7 @@ export function EmptyState({ icon: Icon, title, action, children }: EmptyStatePr
       <Icon className="mb-2 size-6 text-muted" />
       <p className="text-sm font-semibold">{title}</p>
       <p className="max-w-md text-balance text-muted wrap-anywhere">{children}</p>
-      {action && <div className="mt-3 flex gap-2">{action}</div>}
+      {action && <div className="mt-3 flex flex-wrap justify-center gap-2">{action}</div>}
     </div>
   )
 }

@@ -19,7 +19,7 @@ export function Tabs({ tabs }: { tabs: (Tab | false)[] }) {
   const current = shown.find(({ key }) => key === tab) ?? shown[0]
   return (
     <>
-      <nav aria-label="Sections" className="flex gap-5 border-b">
+      <nav aria-label="Sections" className="flex flex-wrap gap-x-5 gap-y-2 border-b">
         {shown.map((candidate) => (
           <Link
             key={candidate.key}
