@@ -55,7 +55,7 @@ export function DataTable<Row>({ label, rows, columns, keyOf }: Props<Row>) {
           {rows.map((row) => (
             <tr
               key={keyOf(row)}
-              className="relative scroll-my-10 flex-wrap items-center gap-x-4 gap-y-1 bg-raised px-3 py-2 max-sm:flex has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
+              className="relative scroll-my-10 flex-wrap items-baseline gap-x-4 gap-y-1 bg-raised px-3 py-2 max-sm:flex has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
             >
               {columns.map((column, index) => (
                 <td

@@ -52,7 +52,7 @@ export function JobRuns({ job }: { job: Job }) {
             Flaky
           </Chip>
         )}
-        <div className="ml-auto flex gap-2">
+        <div className="flex max-w-full flex-wrap gap-2 sm:ml-auto">
           <FilterSelect
             name="metric"
             label="Any metric"
