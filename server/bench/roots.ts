@@ -146,5 +146,8 @@ export function rootsWithoutRead() {
 export function roots(rig: Rig) {
   const missing = rootsWithoutRead()
   if (missing.length > 0) throw new Error(`Add a read to bench/roots.ts for: ${missing.join(', ')}.`)
-  return onBothEstates(ROOT_READS, 20, async (each, shape) => withComparisons(await buildEstate(each, shape)))(rig)
+  // Some roots are for the platform's administrator, which no key is.
+  return onBothEstates(ROOT_READS, 20, async (each, shape) =>
+    withComparisons({ ...(await buildEstate(each, shape)), query: each.asOwner().query }),
+  )(rig)
 }

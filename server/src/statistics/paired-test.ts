@@ -12,26 +12,45 @@ const SCALE = 72_072_000
 /** Past this many steps of the exact test, there are enough items for the normal approximation. */
 const MAX_STEPS = 300_000
 
+/** The sums that can occur, in rising order, and the chance of each. */
+interface SumDistribution {
+  sums: number[]
+  chances: number[]
+}
+
+/** With one more item that adds `size` or nothing, less the sums over `limit`. It merges the two sorted lists. */
+function addItem({ sums, chances }: SumDistribution, size: number, limit: number) {
+  const next: SumDistribution = { sums: [], chances: [] }
+  for (let without = 0, withIt = 0; withIt < sums.length;) {
+    const kept = sums[without] ?? Infinity
+    const raised = (sums[withIt] ?? 0) + size
+    const sum = Math.min(kept, raised)
+    if (sum > limit) break
+    const chance = (kept === sum ? (chances[without++] ?? 0) : 0) + (raised === sum ? (chances[withIt++] ?? 0) : 0)
+    next.sums.push(sum)
+    next.chances.push(chance / 2)
+  }
+  return next
+}
+
 /** The chance that a fair coin for each item picks sizes that add up to at most `limit`. Null if that is slow to find. */
 function lowerTail(sizes: Map<number, number>, limit: number) {
   const [[commonSize, commonCount] = [1, 0], ...others] = [...sizes].sort((a, b) => b[1] - a[1])
-  let chances = new Map([[0, 1]])
+  let distribution: SumDistribution = { sums: [0], chances: [1] }
   let steps = 0
   for (const [size, count] of others) {
     for (let item = 0; item < count; item++) {
-      if ((steps += chances.size) > MAX_STEPS) return null
-      const next = new Map<number, number>()
-      for (const [sum, chance] of chances) {
-        next.set(sum, (next.get(sum) ?? 0) + chance / 2)
-        if (sum + size <= limit) next.set(sum + size, (next.get(sum + size) ?? 0) + chance / 2)
-      }
-      chances = next
+      if ((steps += distribution.sums.length) > MAX_STEPS) return null
+      distribution = addItem(distribution, size, limit)
     }
   }
-  let tail = 0
-  for (const [sum, chance] of chances)
-    tail += chance * fairBinomialCdf(Math.floor((limit - sum) / commonSize), commonCount)
-  return tail
+  // Many sums leave room for the same number of items of the commonest size.
+  const byRoom = new Map<number, number>()
+  for (const [at, sum] of distribution.sums.entries()) {
+    const room = Math.floor((limit - sum) / commonSize)
+    byRoom.set(room, (byRoom.get(room) ?? 0) + (distribution.chances[at] ?? 0))
+  }
+  return [...byRoom].reduce((tail, [room, chance]) => tail + chance * fairBinomialCdf(room, commonCount), 0)
 }
 
 /** The two-sided p-value of the sign-flip test. With one trial an item, it is that of the exact McNemar test. */

@@ -244,10 +244,7 @@ test('keys, roles and private addresses', { timeout: 180_000 }, async ({ app }) 
   await section.getByRole('link', { name: 'Members and settings' }).click()
   const sidebar = other.page.getByRole('complementary', { name: 'Sidebar' })
   await sidebar.getByText(name).waitFor()
-  expect(await sidebar.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual([
-    'Organization',
-    'All projects',
-  ])
+  expect(await sidebar.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual(['Settings'])
   await other.tab('Private addresses')
   await other.press('Ask for an origin')
   await other.fill({ Origin: origin, Reason: 'Our staging bot' })
