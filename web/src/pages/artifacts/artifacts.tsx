@@ -15,6 +15,7 @@ import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { formatCommand } from '../../ui/display/format.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { NewArtifact } from './new-artifact.tsx'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 const ROW = graphql(`
   fragment ArtifactRow on Artifact {
@@ -125,7 +126,7 @@ function summarizeContent({ activeVersion: version }: Row) {
   if ('variables' in version) return version.variables.join(', ')
   return 'itemCount' in version
     ? pluralize(version.itemCount, 'item')
-    : version.metrics.map(({ label }) => label).join(', ')
+    : version.metrics.map(({ label }) => formatMetricLabel(label)).join(', ')
 }
 
 function List({ kind }: { kind: ArtifactKindKey }) {

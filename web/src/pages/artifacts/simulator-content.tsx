@@ -7,7 +7,8 @@ import { OpenLink } from '../../ui/navigation/links.tsx'
 
 export function SimulatorContent({ simulator }: { simulator: SimulatorSettings }) {
   const { provider, model, maxTurns, instructions, parameters } = simulator
-  const name = useProviders()?.find(({ id }) => id === provider)?.name
+  const providers = useProviders()
+  const name = providers ? (providers.find(({ id }) => id === provider)?.name ?? 'A deleted provider') : '…'
   return (
     <Section title="Simulated user">
       <DescriptionList
@@ -15,7 +16,7 @@ export function SimulatorContent({ simulator }: { simulator: SimulatorSettings }
           [
             'Provider',
             <OpenLink key="provider" id={provider}>
-              {name ?? provider}
+              {name}
             </OpenLink>,
           ],
           ['Model', model ?? "The provider's default"],

@@ -9,6 +9,8 @@ import { Button } from '../../ui/controls/button.tsx'
 import { FormDialog } from '../../ui/overlays/dialog.tsx'
 import { humanizeName, formatCommand, formatJsonSetting, shortenHash } from '../../ui/display/format.ts'
 import { PROTOCOL_OPTIONS } from '../../ui/forms/agent/agent-fields.tsx'
+import { useProviders } from '../../ui/forms/agent/provider-select.tsx'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 import { TextField } from '../../ui/forms/fields.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
 import { DataTable } from '../../ui/display/table.tsx'
@@ -126,16 +128,29 @@ const AgentContent = ({ version }: { version: VersionOfType<'AgentVersion'> }) =
   </>
 )
 
-function describeOptions(options: unknown) {
+function describeOptions(options: unknown, providers: { id: string; name: string }[] | undefined) {
   const set = Object.entries(options as object).filter(
     ([, value]) => value !== false && !(Array.isArray(value) && value.length === 0),
   )
   // JSON would double each backslash of a pattern.
   const shown = (value: unknown) => (typeof value === 'string' ? `"${value}"` : JSON.stringify(value))
+  const nameProvider = (id: string) =>
+    providers ? (providers.find((provider) => provider.id === id)?.name ?? 'A deleted provider') : '…'
   return set
-    .map(([key, value]) => [key, key === 'codeHash' ? shortenHash(value) : value] as const)
+    .map(
+      ([key, value]) =>
+        [key, key === 'codeHash' ? shortenHash(value) : key === 'provider' ? nameProvider(value) : value] as const,
+    )
     .map(([key, value]) => (value === true ? humanizeName(key) : `${humanizeName(key)} ${shown(value)}`))
     .join(', ')
+}
+
+function MetricOptions({ options }: { options: unknown }) {
+  return (
+    <span className="block py-1 whitespace-normal text-muted wrap-anywhere">
+      {describeOptions(options, useProviders())}
+    </span>
+  )
 }
 
 const Metrics = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
@@ -145,16 +160,19 @@ const Metrics = ({ version }: { version: VersionOfType<'ProfileVersion'> }) => (
       rows={version.metrics}
       keyOf={({ label }) => label}
       columns={[
-        { title: 'Label', cell: ({ label }) => <span className="font-medium">{label}</span> },
+        {
+          title: 'Label',
+          cell: ({ label }) => (
+            <span title={label} className="font-medium">
+              {formatMetricLabel(label)}
+            </span>
+          ),
+        },
         { title: 'Type', cell: ({ type }) => humanizeName(type) },
         {
           title: 'Options',
           fit: 'text',
-          cell: ({ options }) => (
-            <span title={describeOptions(options)} className="text-muted">
-              {describeOptions(options)}
-            </span>
-          ),
+          cell: ({ options }) => <MetricOptions options={options} />,
         },
         { title: 'Weight', fit: 'number', cell: ({ weight }) => weight },
       ]}

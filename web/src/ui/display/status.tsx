@@ -54,9 +54,9 @@ type BannerProps = StatusDisplay & { children: ReactNode; action?: ReactNode }
 
 /** The one sentence that a page opens with. */
 export const StatusBanner = ({ tone, word, children, action }: BannerProps) => (
-  <div className={clsx('flex items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
+  <div className={clsx('flex flex-wrap items-center gap-3 rounded-lg px-4 py-3', TONES[tone].soft)}>
     <StatusIcon tone={tone} className="size-5" />
-    <p className="min-w-0 flex-1 text-sm text-pretty wrap-anywhere">
+    <p className="min-w-0 grow basis-[min(20rem,100%-2rem)] text-sm text-pretty wrap-anywhere">
       <strong className={clsx('font-semibold', tone !== 'unknown' && tone !== 'same' && TONES[tone].text)}>
         {word}.
       </strong>{' '}
