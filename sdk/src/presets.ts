@@ -19,7 +19,7 @@ export const PRESETS = {
     ],
   },
   RAG: {
-    about: 'Answers drawn from a `context` column, graded by a judge.',
+    about: 'Answers drawn from a "context" column, graded by a judge.',
     metrics: [
       { type: 'NON_EMPTY' },
       { ...judged('HALLUCINATION_DETECTION', 'Grounded'), context: 'context' },

@@ -26,9 +26,9 @@ const when = z
 function metric<Type extends string, Shape extends z.ZodRawShape>(type: Type, passesWhen: string, options: Shape) {
   const shared = {
     label: metricLabel.optional().describe('Names its results. The type by default.'),
-    weight: z.number().positive().default(1).describe('Its share under a passThreshold.'),
+    weight: z.number().positive().default(1).describe('Its share under a pass threshold (`passThreshold`).'),
     when: when.optional(),
-    onlyIfUsed: z.boolean().optional().describe('Limits it to the items and turns whose checks name it with `use`.'),
+    onlyIfUsed: z.boolean().optional().describe('Limits it to the items and turns whose checks name it (`use`).'),
   }
   return z.strictObject({ type: z.literal(type), ...shared, ...options }).describe(passesWhen)
 }
@@ -37,7 +37,7 @@ const flag = z.boolean().default(false)
 const template = text(100_000).min(1)
 const VALUE_HELP = 'May use {{column}} and {{expected}}. The expected value by default.'
 const graded = {
-  of: valueName.optional().describe("A value that the agent's `extract` names, to read in place of the output."),
+  of: valueName.optional().describe('A value that the agent extracts (`extract`), to read in place of the output.'),
 }
 const compared = {
   ...graded,
@@ -95,25 +95,31 @@ const toolCallMatch = metric('TOOL_CALL_MATCH', 'The calls to tools are the expe
     .optional()
     .describe('Pairs of tools. The second must not be called until the first has been.'),
 })
-  .refine(({ tools, column }) => tools === undefined || column === undefined, 'needs either tools or a column')
+  .refine(
+    ({ tools, column }) => tools === undefined || column === undefined,
+    'needs either expected calls (`tools`) or a column',
+  )
   .refine(
     ({ tools, column, forbidden, maxCalls, before }) =>
       (tools ?? column ?? forbidden ?? maxCalls ?? before) !== undefined,
-    'needs either tools or a column, or one of forbidden, maxCalls and before',
+    'needs expected calls (`tools`) or a column, or else forbidden tools, a most calls allowed or tools that must come first (`forbidden`, `maxCalls`, `before`)',
   )
   .refine(
     ({ tools, column, forbidden, maxCalls, before, mode, argumentMatch, ordered }) =>
       (tools ?? column) !== undefined ||
       (forbidden ?? maxCalls ?? before) === undefined ||
       !(mode ?? argumentMatch ?? ordered),
-    'needs tools or a column for its mode, argumentMatch or ordered to apply to',
+    'needs expected calls (`tools`) or a column for its rules on calls, arguments and order (`mode`, `argumentMatch`, `ordered`) to apply to',
   )
   .refine(
     ({ tools, only }) =>
       !only || !tools?.length || tools.some((tool) => only.includes(typeof tool === 'string' ? tool : tool.name)),
-    'has an `only` that names none of its `tools`, so none would be compared. Check their spelling',
+    'looks only at tools (`only`) that are not among its expected calls (`tools`), so none would be compared. Check their spelling',
   )
-  .refine(({ mode, ordered }) => !(ordered && mode === 'UNORDERED'), 'takes either ordered or mode: UNORDERED')
+  .refine(
+    ({ mode, ordered }) => !(ordered && mode === 'UNORDERED'),
+    'takes calls either in the expected order (`ordered`) or in any order (`mode: UNORDERED`)',
+  )
 
 const provider = text(200).trim().min(1).describe('The name or id of a provider.')
 const model = text(200).trim().min(1).optional().describe("The provider's default if left out.")
@@ -225,7 +231,7 @@ export const metricSchema = z.discriminatedUnion('type', [
     headers: headersSchema.optional(),
     ...ownScorer,
   }),
-  metric('CODE', 'Your function says so. It runs where `forge` was started.', {
+  metric('CODE', 'Your function says so. It runs in the runner.', {
     ...graded,
     module: codeModule.optional().describe('Such as ./score.ts, ./score.ts#grade or ./score.py#grade.'),
     codeHash: codeHash.optional().describe('The CLI and the SDK set it.'),

@@ -1,4 +1,5 @@
 // Every service starts here: first find the object among those the caller can see, then check the role.
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { ForgeError } from '@broks-forge/sdk/errors'
 import { Prisma, type Role } from '../../generated/prisma/client.ts'
 import type { Context, Principal } from '../platform/context.ts'
@@ -22,7 +23,10 @@ export function requirePrincipal({ principal, refusal }: Pick<Context, 'principa
 export function requireRole(ctx: Context, { organizationId }: { organizationId: string }, least: Role) {
   const role = requirePrincipal(ctx).roles.get(organizationId)
   if (!hasRoleAtLeast(role, least))
-    throw new ForgeError('FORBIDDEN', `This needs the ${least} role, and yours is ${role}.`)
+    throw new ForgeError(
+      'FORBIDDEN',
+      `This needs the ${humanizeName(least)} role, and yours is ${humanizeName(role ?? 'none')}.`,
+    )
 }
 
 /** For what reaches beyond one project, which an API key never does. */

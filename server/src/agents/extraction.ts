@@ -114,7 +114,7 @@ function refuseTooLong(values: JsonObject) {
   if (lengths.reduce((sum, { length }) => sum + length, 0) <= MAX_LENGTH) return
   const [longest] = lengths.sort((a, b) => b.length - a.length)
   throw new UnreadableReply(
-    `The values that \`extract\` names are over the limit of 2 MB a reply. Give extract.${longest?.name} a narrower path.`,
+    `The extracted values are over the limit of 2 MB a reply. Give "${longest?.name}" (\`extract.${longest?.name}\`) a narrower path.`,
   )
 }
 

@@ -36,7 +36,7 @@ export interface Turn extends Answer {
 export const ENDINGS = {
   SCRIPT_ENDED: 'Every scripted turn was answered.',
   USER_STOPPED: 'The simulated user ended it.',
-  MAX_TURNS: "It reached the simulator's `maxTurns`.",
+  MAX_TURNS: "It reached the simulator's most turns (`maxTurns`).",
   SIMULATOR_FAILED: 'The simulated user could not go on, so the run is unscored unless it had already failed.',
   AGENT_FAILED: 'A turn failed for good, so the run errored.',
 }

@@ -57,20 +57,21 @@ const countLeftOut = (tally: PairedCounts) => (tally.apart.ADDED ?? 0) + (tally.
 const describeReusedItems = ({ apart: { REUSED = 0 } }: Pick<PairedCounts, 'apart'>) =>
   `both jobs hold the same reused answers to ${pluralize(REUSED, 'item')}`
 
-const RUN_WITHOUT_REUSE = 'To compare the builds, run the candidate without --reuse.'
+const RUN_WITHOUT_REUSE = 'To compare the builds, run the candidate again and reuse nothing (`--reuse`).'
 
 const describeRegradedItems = ({ regradedOnly = 0 }: PairedCounts) =>
   `${pluralize(regradedOnly, 'item')} got the same answer in both jobs, and another grade.`
 
-const RESCORE = '`forge rescore JOB FILE`, or `rescore`'
+const RESCORE = 'as the candidate was graded (`forge rescore JOB FILE`, or in the SDK `rescore`)'
 /** Otherwise it would keep the very grades that are in doubt. */
-const REGRADE = '`forge rescore JOB FILE --regrade`, or `rescore` with `regrade`'
+const REGRADE =
+  'as the candidate was graded, asking unchanged judges again too (`forge rescore JOB FILE --regrade`, or in the SDK `rescore` with `regrade`)'
 
 /** A re-score makes a new job, and no baseline moves to it unasked. */
 const adviseRegrading = ({ isImported }: ComparisonStatus, { isSameMetric = false } = {}) =>
   isImported
     ? 'Export a new baseline file (`forge export`) from a job of the build that you trust, graded as the candidate is.'
-    : `Re-score the baseline as the candidate was graded (${isSameMetric ? REGRADE : RESCORE} in the SDK), and promote or name the new job.`
+    : `Re-score the baseline ${isSameMetric ? REGRADE : RESCORE}, and promote or name the new job.`
 
 function explainNotComparable({ mismatch, apart, withoutTexts }: PairedCounts, standing: ComparisonStatus) {
   if (withoutTexts) {
@@ -183,7 +184,7 @@ function coverageCheck(tally: PairedCounts): GateCheckResult[] {
   if (2 * compared >= all) return []
   const fact = `Only ${formatCount(compared)} of the candidate's ${pluralize(all, 'item')} could be compared with the baseline, which is under half.`
   const advice =
-    "Run the build that you trust on the candidate's items and make that job the baseline, or give the job a floor (gate.minPassRate)."
+    "Run the build that you trust on the candidate's items and make that job the baseline, or give the job a lowest pass rate (`gate.minPassRate`)."
   return [{ name: 'Items compared', outcome: 'UNDECIDED', reason: `${fact} ${advice}`, fact }]
 }
 

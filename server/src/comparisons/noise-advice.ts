@@ -7,7 +7,7 @@ import { countSideTrials, isLimitedByBaseline, isSteady } from '../evaluations/r
 export function describeThinBaseline({ cells }: PairedCounts, margin: number, isImported: boolean) {
   if (!isLimitedByBaseline(cells, margin)) return undefined
   const advice = isImported
-    ? 'Export a new file from a job of the build that you trust, run with `trials: auto` and no baseline.'
+    ? 'Export a new file from a job of the build that you trust, run with automatic trials (`trials: auto`) and no baseline.'
     : 'Top it up (`forge top-up JOB`).'
   const trials = pluralize(countSideTrials(cells, 'before'), 'trial')
   return `The gate is limited by its baseline, which has only ${trials} of each item. ${advice}`
@@ -17,10 +17,10 @@ export function describeThinBaseline({ cells }: PairedCounts, margin: number, is
 export function adviseSettling({ cells, rounds }: PairedCounts, margin: number, itemsToSettle: number) {
   const moreItems = `About ${pluralize(itemsToSettle, 'item')} would settle it`
   if (isSteady(cells, 'after')) return `${moreItems}. More trials would not, since each gave the same results.`
-  if (!rounds) return `${moreItems}, and so may \`trials: auto\`, which adds trials while it is open.`
+  if (!rounds) return `${moreItems}, and so may automatic trials (\`trials: auto\`), which are added while it is open.`
   if (isLimitedByBaseline(cells, margin)) return ''
   const trials = pluralize(rounds.trials, 'trial')
   return rounds.trials < rounds.maxTrials
     ? `It ended after ${trials}, so run it again for more.`
-    : `It is still open after ${trials}, which is its most (maxTrials). ${moreItems}.`
+    : `It is still open after ${trials}, which is its most (\`maxTrials\`). ${moreItems}.`
 }

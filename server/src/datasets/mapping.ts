@@ -98,13 +98,16 @@ function chooseColumn(part: MappedPart, columns: readonly string[], options: Map
   const candidates = findColumnCandidates(part, columns, options)
   if (candidates.length <= 1) return candidates[0] ?? null
   throw badInput(
-    `The ${part} column could be any of ${formatQuotedList(candidates)}. Say which with \`${part}\`. The columns are ${formatQuotedList(columns)}.`,
+    `The ${part} column could be any of ${formatQuotedList(candidates)}. Say which (\`${part}\`). The columns are ${formatQuotedList(columns)}.`,
     part,
   )
 }
 
 const missingColumnError = (part: MappedPart, name: string, columns: readonly string[], advice = '') =>
-  badInput(`\`${part}\` names the column "${name}", but the columns are ${formatQuotedList(columns)}.${advice}`, part)
+  badInput(
+    `The ${part} column (\`${part}\`) is given as "${name}", but the columns are ${formatQuotedList(columns)}.${advice}`,
+    part,
+  )
 
 /** The likeliest first. */
 const LIKELY_NAMES = {
@@ -138,7 +141,7 @@ function suggestMapping(columns: readonly string[], mapping: ColumnMapping, opti
   const input = likely('input', mapping.expected)
   if (!input) return ''
   const expected = mapping.expected === null && options.expected === undefined && likely('expected', input)
-  return ` Perhaps \`input: ${formatQuotedList([input])}\`${expected ? ` and \`expected: ${formatQuotedList([expected])}\`` : ''}.`
+  return ` Perhaps the input is ${formatQuotedList([input])}${expected ? ` and the expected column (\`expected\`) is ${formatQuotedList([expected])}` : ''}.`
 }
 
 /** Refuses an option that names a column which is not there. */
@@ -157,7 +160,7 @@ export function requireNamedColumns(
 /** For a file that has such a column but no option for it. */
 function suggestRole(columns: readonly string[], options: ReadOptions) {
   const role = (['turns', 'goal'] as const).find((name) => options[name] === undefined && columns.includes(name))
-  return role ? ` If the items are conversations, set \`${role}: ${role}\`.` : ''
+  return role ? ` If the items are conversations, choose the ${role} column (\`${role}: ${role}\`).` : ''
 }
 
 const PART_NAMES = { input: 'input', expected: 'expected value', turns: 'turns', goal: 'goal', checks: 'checks' }
@@ -173,8 +176,8 @@ export function mapColumns(columns: readonly string[], options: MappingOptions, 
     if (options.input) throw missingColumnError('input', options.input, columns, caution)
     throw badInput(
       `No column looks like the input in the item at ${formatRecordLocation(row)}; the columns are ${formatQuotedList(columns)}.` +
-        `${caution} ${caution ? 'Otherwise name' : 'Name'} it with \`input\`${options.header === false ? ', as in `input: 1`' : ''}, ` +
-        'or set `input: null` if the columns only feed a prompt or a body.' +
+        `${caution} ${caution ? 'Otherwise name' : 'Name'} the input column${options.header === false ? ' by its number (`input: 1`)' : ' (`input`)'}, ` +
+        'or choose none (`input: null`) if the columns only feed a prompt or a body.' +
         suggestMapping(columns, mapping, options) +
         suggestRole(columns, options),
       'input',

@@ -21,13 +21,13 @@ export const CAUSES = {
     'CALL',
     'TIMEOUT',
     'Calls timed out',
-    'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then retry the errors, or resume a job that stopped.',
+    'Raise the timeout (`timeoutMs`), or lower concurrency if the agent queues its calls. Then retry the errors, or resume a job that stopped.',
   ),
   NETWORK: defineCause(
     'CALL',
     'NETWORK_FAILURE',
     'The agent could not be reached',
-    "Follow the runs' error if it names a certificate or the proxy. Otherwise check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then retry the errors, or resume a job that stopped.",
+    "Follow the runs' error if it names a certificate or the proxy. Otherwise check the agent's URL, that it is running, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then retry the errors, or resume a job that stopped.",
   ),
   BLOCKED: defineCause(
     'CALL',
@@ -57,7 +57,7 @@ export const CAUSES = {
     'CALL',
     'RATE_LIMITED',
     'Calls were rate-limited',
-    'Resume the job when the limit allows, with a lower concurrency or requestsPerMinute.',
+    'Resume the job when the limit allows, with a lower concurrency or fewer requests a minute (`requestsPerMinute`).',
   ),
   UNKNOWN_MODEL: defineCause(
     'CALL',
@@ -87,13 +87,13 @@ export const CAUSES = {
     'CALL',
     'UNREADABLE_REPLY',
     'Replies could not be read',
-    "Set the agent's `output` path or protocol to match what it sends.",
+    "Set the agent's output path (`output`) or protocol to match what it sends.",
   ),
   EMPTY_OUTPUT: defineCause(
     'CALL',
     'EMPTY_OUTPUT',
     'Answers were empty',
-    "Check the agent's `output` path, and whether reasoning uses up its token limit.",
+    "Check the agent's output path (`output`), and whether reasoning uses up its token limit.",
   ),
   TRUNCATED: defineCause(
     'CALL',
@@ -141,7 +141,7 @@ export const CAUSES = {
     'JUDGE',
     'MISSING_DATA',
     'No metric applies',
-    "Give those items checks, widen a metric's `when`, or add a metric for all items.",
+    'Give those items checks, widen the items that a metric is for (`when`), or add a metric for all items.',
   ),
   FORBIDDEN_TOOL_CALL: defineCause(
     'ANSWER',
@@ -171,7 +171,7 @@ export const CAUSES = {
     'ANSWER',
     'EXACT_MATCH_MISS',
     'Right answers in the wrong form',
-    'Ask for the bare answer in the prompt, or use a metric that allows the form: CONTAINS, NUMERIC_MATCH or CHOICE_MATCH.',
+    'Ask for the bare answer in the prompt, or use a metric that allows the form: Contains, Numeric match or Choice match (`CONTAINS`, `NUMERIC_MATCH`, `CHOICE_MATCH`).',
   ),
   INVALID_JSON: defineCause(
     'ANSWER',
@@ -249,14 +249,19 @@ export const CAUSES = {
     'CHANGE',
     'YARDSTICK_CHANGE',
     'The grading changed',
-    'Check the metrics, and any judge or scorer behind them. Re-score the last good job, with --regrade, to compare like with like.',
+    'Check the metrics, and any judge or scorer behind them. Re-score the last good job, asking unchanged judges again too (`--regrade`), to compare like with like.',
   ),
-  COST_LIMIT: defineCause('JOB', 'COST_SPIKE', 'The job reached its cost limit', 'Resume it with a higher maxCostUsd.'),
+  COST_LIMIT: defineCause(
+    'JOB',
+    'COST_SPIKE',
+    'The job reached its cost limit',
+    'Resume it with a higher "Most cost" (`maxCostUsd`).',
+  ),
   COST_UNKNOWN: defineCause(
     'JOB',
     'MISSING_DATA',
     'The job could not keep its budget',
-    'Have its calls report their cost, or start a job without maxCostUsd.',
+    'Have its calls report their cost, or start a job with no "Most cost" (`maxCostUsd`).',
   ),
   STALLED: defineCause(
     'JOB',
@@ -282,15 +287,16 @@ export type CauseKey = keyof typeof CAUSES
 
 /** These replace the recommendations that would resume, retry or re-score the job. */
 const NEW_JOB_RECOMMENDATIONS: Partial<Record<CauseKey, string>> = {
-  TIMEOUT: 'Raise timeoutMs, or lower concurrency if the agent queues its calls. Then start a new job.',
+  TIMEOUT: 'Raise the timeout (`timeoutMs`), or lower concurrency if the agent queues its calls. Then start a new job.',
   NETWORK:
-    "Check the agent's URL, that it is running, and whether this network needs FORGE_PROXY_URL. Then start a new job.",
+    "Check the agent's URL, that it is running, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then start a new job.",
   AUTHENTICATION: 'Replace the key or the header, and start a new job.',
   QUOTA: 'Add credit or raise the quota, and start a new job.',
-  RATE_LIMIT: 'Start a new job when the limit allows, with a lower concurrency or requestsPerMinute.',
+  RATE_LIMIT:
+    'Start a new job when the limit allows, with a lower concurrency or fewer requests a minute (`requestsPerMinute`).',
   JUDGE_FAILURE: "Fix the judge's provider or scorer, and start a new job.",
   GRADER_CHANGE: 'Check the metrics, and any judge or scorer behind them. Then run both builds again.',
-  COST_LIMIT: 'Start a new job with a higher maxCostUsd.',
+  COST_LIMIT: 'Start a new job with a higher "Most cost" (`maxCostUsd`).',
   STALLED: 'Check that the agent answers, and start a new job.',
   RUNNER_LOST: 'Start a new job.',
   CANNOT_RUN: 'Restore what it needs, and start a new job.',
@@ -311,18 +317,19 @@ export const findCallers = ({ agent, profile }: Pick<Pins, 'agent' | 'profile'>)
 const RUNNER_RECOMMENDATIONS: Record<Callers['agent'], Partial<Record<CauseKey, string>>> = {
   SERVER: {},
   LOCAL_URL: {
-    NETWORK: 'Check that the agent is running, and that its URL can be reached from where `forge` runs.',
+    NETWORK: 'Check that the agent is running, and that its URL can be reached from where its runner runs.',
     BLOCKED: "Follow the runs' error. A runner calls only the URL in its own forge.yaml.",
     AUTHENTICATION:
-      'Correct the key or the header where `forge` runs: in forge.yaml, or in the variable that it names.',
+      'Correct the key or the header where its runner runs: in forge.yaml, or in the variable that it names.',
   },
   CODE: {
-    TIMEOUT: 'Find where the code waits, or raise timeoutMs, and evaluate it again.',
-    NETWORK: 'Check that the service which the code calls is running, and can be reached from where `forge` runs.',
+    TIMEOUT: 'Find where the code waits, or raise the timeout (`timeoutMs`), and evaluate it again.',
+    NETWORK: 'Check that the service which the code calls is running, and can be reached from where its runner runs.',
     SERVER_ERROR:
       "A service that the code calls failed. Read the runs' error, and lower concurrency if it is overloaded.",
     RATE_LIMIT: 'A service that the code calls refused it. Lower concurrency, or have its limit raised.',
-    UNREADABLE_REPLY: "Have the code give text, or an object with the answer where the agent's `output` path says.",
+    UNREADABLE_REPLY:
+      "Have the code give text, or an object with the answer where the agent's output path (`output`) says.",
     EMPTY_OUTPUT: 'Check that the function returns its answer, or that the command prints it to standard output.',
     INPUT_NOT_SENT: 'Put {{input}} in the prompt, where the question belongs.',
   },
@@ -342,6 +349,6 @@ export function findRecommendation(key: CauseKey, hasTexts: boolean, callers?: C
 export function findRetryRecommendation(key: CauseKey, callers?: Callers) {
   if (callers?.agent === 'CODE') return findRecommendation(key, true, callers)
   return key === 'RATE_LIMIT'
-    ? 'Lower concurrency, give the provider its requestsPerMinute, or have the limit raised.'
+    ? "Lower concurrency, set the provider's requests a minute (`requestsPerMinute`), or have the limit raised."
     : "Look up such a run's trace id in the log of what was called. Retries hide these failures from the pass rate, and a user may get no retry."
 }

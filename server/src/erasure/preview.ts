@@ -76,7 +76,7 @@ async function describeLostBaselines(db: Db, { prefix, projectId }: ErasureTarge
     WHERE j.id = ANY (${going}::uuid[]) AND ${HAS_TEXTS} ORDER BY j.id`
   return baselines.map(
     ({ id, name }) =>
-      `The baseline of the live release of ${quoteName(name)} (evaluation:${id}). Gates that it serves as \`baseline: active\` are UNDECIDED until you promote another job.`,
+      `The baseline of the live release of ${quoteName(name)} (evaluation:${id}). Gates that it serves as the active baseline (\`baseline: active\`) are undecided until you promote another job.`,
   )
 }
 

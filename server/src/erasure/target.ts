@@ -1,4 +1,5 @@
 // What an id names for an erasure, and who may erase it. What was deleted is found too.
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import type { Prisma } from '../../generated/prisma/client.ts'
 import { hasRoleAtLeast, requirePerson, requirePrincipal } from '../access/authorize.ts'
@@ -108,7 +109,10 @@ export async function requireErasureTarget(ctx: Context, id: string) {
   // An ADMIN cannot delete an organization either.
   const least = target.kind === 'organization' ? 'OWNER' : 'ADMIN'
   if (!hasRoleAtLeast(role, least))
-    throw new ForgeError('FORBIDDEN', `This needs the ${least} role, and yours is ${role}.`)
+    throw new ForgeError(
+      'FORBIDDEN',
+      `This needs the ${humanizeName(least)} role, and yours is ${humanizeName(role ?? 'none')}.`,
+    )
   if (target.kind === 'organization') requirePerson(ctx)
   return target
 }

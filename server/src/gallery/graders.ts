@@ -21,16 +21,16 @@ async function chooseGrader(
   const reference = choices[grader]
   if (!reference) {
     const cause = `The ${template.title} template needs ${GRADER_NAMES[grader]}.`
-    throw badInput(`${cause} Name its provider with \`${grader}\`.`, grader)
+    throw badInput(`${cause} Choose its provider (\`${grader}\`).`, grader)
   }
   const provider = await requireProvider(ctx, projectId, reference)
   if (grader === 'embedder' && !canEmbed(provider.type))
-    throw badInput(`The provider "${provider.name}" offers no embeddings. Name another with \`embedder\`.`, grader)
+    throw badInput(`The provider "${provider.name}" offers no embeddings. Choose another (\`embedder\`).`, grader)
   // A provider's default is as a rule a chat model, which would leave every run unscored.
   const model = choices[modelField] ?? (grader === 'judge' ? provider.model : null)
   if (!model)
     throw badInput(
-      `The provider "${provider.name}" has no default ${grader} model. Name one with \`${modelField}\`.`,
+      `The provider "${provider.name}" has no default ${grader === 'judge' ? 'judge' : 'embedding'} model. Name one (\`${modelField}\`).`,
       modelField,
     )
   return {

@@ -88,9 +88,13 @@ function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetC
   for (const [index, { name, value, isJson }] of (fields.columns ?? []).entries()) {
     const at = `${path}.columns[${index}]`
     if (name === content.inputColumn || name === content.expectedColumn)
-      throw badInput(`"${name}" is the input or the expected column. Set it with \`input\` or \`expected\`.`, at)
+      throw badInput(
+        `"${name}" is the input or the expected column. Set it in its own field (\`input\` or \`expected\`).`,
+        at,
+      )
     const role = findColumnRole(content, name)
-    if (role) throw badInput(`"${name}" is the column of the items' ${role}. Set it with \`${role}\`.`, at)
+    if (role)
+      throw badInput(`"${name}" is the column of the items' ${role}. Set it in its own field (\`${role}\`).`, at)
     if (cells.has(name)) throw badInput(`${path} sets the column "${name}" twice.`, at)
     cells.set(name, parseCellValue(value, isJson, at))
   }
@@ -129,7 +133,7 @@ function contentAfterEdit({ add, change }: Edit, content: DatasetContent): Datas
   for (const role of ROLES.filter((name) => isSet(name) && !roles[name])) {
     if (!isFree(role))
       throw badInput(
-        `This dataset has an ordinary column named "${role}". Import it again with \`${role}: ${role}\`, or rename that column.`,
+        `This dataset has an ordinary column named "${role}". Import it again with that as its ${role} column (\`${role}: ${role}\`), or rename that column.`,
       )
     roles[role] = role
   }

@@ -76,7 +76,9 @@ export class ItemBuilder {
     if (cells.every(([name]) => this.#columns.has(name))) return
     for (const [name] of cells) {
       if (toStorableText(name) !== name)
-        throw badInput(`A column's name at ${formatRecordLocation(row)} is not text. Check the file's \`encoding\`.`)
+        throw badInput(
+          `A column's name at ${formatRecordLocation(row)} is not text. Check the file's encoding (\`encoding\`).`,
+        )
       if (!this.#columns.has(name))
         this.#columns.set(name, {
           count: 0,
@@ -92,7 +94,7 @@ export class ItemBuilder {
       const earlier = this.#mapping[part]
       if (earlier !== null && earlier !== mapping[part])
         throw badInput(
-          `The item at ${formatRecordLocation(row)} has "${mapping[part]}" where earlier items have "${earlier}". Give them one name, or say which with \`${part}\`.`,
+          `The item at ${formatRecordLocation(row)} has "${mapping[part]}" where earlier items have "${earlier}". Give them one name, or say which is the ${part} column (\`${part}\`).`,
         )
     }
     this.#mapping = mapping
@@ -122,7 +124,9 @@ export class ItemBuilder {
     const kinds = [input !== null && 'an input', scenario?.turns && 'turns', scenario?.goal && 'a goal'].filter(Boolean)
     if (kinds.length > 1) {
       const advice =
-        input === null || inputColumn === 'input' ? '' : ` If "${inputColumn}" is not the input, set \`input: null\`.`
+        input === null || inputColumn === 'input'
+          ? ''
+          : ` If "${inputColumn}" is not the input, choose no input column (\`input: null\`).`
       throw badInput(
         `${item} has both ${kinds[0]} and ${kinds[1]}. An item is one message, a list of turns or a goal, so keep one.${advice}`,
       )

@@ -12,7 +12,7 @@ const TURN_ADVICE: [keys: RegExp, advice: string][] = [
     /^(assistant|agent|bot|ai|reply|response|output|expected|answer)$/i,
     "The agent gives the replies: say what one must be in the turn's `checks`.",
   ],
-  [/^(role|content)$/, "List only the user's messages. To send a chat as one request, make it the item's `input`."],
+  [/^(role|content)$/, "List only the user's messages. To send a chat as one request, make it the item's input."],
   [/^file$/, 'A file goes under `user`.'],
 ]
 

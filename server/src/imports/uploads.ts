@@ -18,7 +18,7 @@ const RESERVED_STEP_BYTES = 8_000_000
 
 export async function storeUpload(ctx: Context, fileName: string, declaredBytes: number, body: AsyncIterable<Buffer>) {
   const [organizationId] = organizationIdsWithRole(ctx, 'MEMBER').sort()
-  if (!organizationId) throw new ForgeError('FORBIDDEN', 'This needs the MEMBER role, and yours is VIEWER.')
+  if (!organizationId) throw new ForgeError('FORBIDDEN', 'This needs the Member role, and yours is Viewer.')
   if (declaredBytes > MAX_FILE_BYTES) throw fileTooLargeError()
   const id = newUuid()
   const upload = {

@@ -27,7 +27,9 @@ export function withExtractedValue(metric: Metric, scorer: Scorer): Scorer {
       const { transcript } = sample
       const value = findExtractedValue(transcript, name)
       if (value === undefined)
-        return unscored(`The run has no value named "${name}". The agent's \`extract\` takes it as the agent answers.`)
+        return unscored(
+          `The run has no value named "${name}". It must be among the agent's extracted values (\`extract\`) when the agent answers.`,
+        )
       const output = toOutput(metric, value)
       const score = scorer.score({ ...sample, transcript: { ...transcript, output }, reply: transcript.output })
       if (scoreSource(metric) !== 'RULE' || (score as Score).passed !== false) return score

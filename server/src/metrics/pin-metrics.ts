@@ -11,7 +11,10 @@ const toValueLists = (when: NonNullable<MetricInput['when']>) =>
 /** Leaves out its secrets, and each option that is off, so that a form and a file make the same version. */
 export function pinMetric(input: MetricInput, label: string): Metric {
   if (input.onlyIfUsed && input.when)
-    throw badInput(`The metric ${label} has both \`when\` and \`onlyIfUsed\`. Keep one of them.`, 'metrics')
+    throw badInput(
+      `The metric ${label} has both "Only for items with" (\`when\`) and "Only where a check uses it" (\`onlyIfUsed\`). Keep one of them.`,
+      'metrics',
+    )
   const shared = { label, when: input.when && toValueLists(input.when), onlyIfUsed: input.onlyIfUsed || undefined }
   if (input.type === 'CONTAINS')
     return { ...input, ...shared, all: input.all || undefined, verbatim: input.verbatim || undefined }

@@ -48,7 +48,7 @@ function expandPreset({ preset, judge, metrics = [], simulator }: Input) {
   if (!preset && !simulator && metrics.length === 0) throw badInput('A profile needs metrics or a preset.', 'metrics')
   const fromPreset = (preset ? PRESETS[preset].metrics : []).map((metric) => {
     if (!('rubric' in metric)) return metricSchema.parse(metric)
-    if (!judge) throw badInput(`The preset ${preset} has a judge metric. Name its provider with \`judge\`.`, 'judge')
+    if (!judge) throw badInput(`The preset ${preset} has a judge metric. Choose its provider (\`judge\`).`, 'judge')
     return metricSchema.parse({ ...metric, provider: judge })
   })
   return [...fromPreset, ...metrics]
@@ -68,7 +68,7 @@ export async function requireMetricProvider(ctx: Context, projectId: string, met
   const { name, type } = provider
   if (metric.type !== 'SEMANTIC_SIMILARITY' || canEmbed(type)) return provider
   throw badInput(
-    `The metric ${metric.label} needs embeddings, which the provider "${name}" (${type}) does not offer.`,
+    `The metric ${metric.label} needs embeddings, which the provider "${name}" (\`${type}\`) does not offer.`,
     'metrics',
   )
 }

@@ -7,10 +7,10 @@ import { classifyStorageFault, type StorageFault } from './database/outage.ts'
 
 export const FAULTS = {
   DISK_FULL: "The database's disk is full. Free some space on it, or make it larger.",
-  READ_ONLY: 'The database is read-only. Make it writable, or point FORGE_DATABASE_URL at the primary.',
+  READ_ONLY: 'The database is read-only. Make it writable, or point the server at the primary (`FORGE_DATABASE_URL`).',
   NO_DATABASE: 'The server cannot reach its database. Try again in a moment.',
   NO_QUEUE: "The job queue cannot be used. The server's log has the details.",
-  NO_WORKER: 'Waiting for a worker. If none is running, start `forge serve` or `forge worker`.',
+  NO_WORKER: 'Waiting for a worker. If none is running, start one (`forge serve` or `forge worker`).',
 }
 
 export type Fault = keyof typeof FAULTS

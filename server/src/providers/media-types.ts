@@ -40,9 +40,9 @@ function explain(who: string, kinds: Kind[], mediaTypes: string[]) {
 
 /** These two give undefined if all the types can be sent. */
 export const explainUnfitForChatCompletions = (mediaTypes: string[]) =>
-  explain('The OPENAI_CHAT protocol', CHAT_COMPLETIONS, mediaTypes)
+  explain('The OpenAI chat protocol', CHAT_COMPLETIONS, mediaTypes)
 
 export const explainUnfitForProvider = (pin: ProviderPin, model: string, mediaTypes: string[]) =>
   isVertexClaude(pin, model)
     ? explain('Claude on Vertex', TAKEN.ANTHROPIC, mediaTypes)
-    : explain(`A provider of the type ${pin.type}`, TAKEN[pin.type], mediaTypes)
+    : explain(`A provider of this type (\`${pin.type}\`)`, TAKEN[pin.type], mediaTypes)

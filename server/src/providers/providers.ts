@@ -1,3 +1,4 @@
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { isDeepStrictEqual } from 'node:util'
 import { systemErrorCode, ForgeError, notFound } from '@broks-forge/sdk/errors'
 import { providerSchema, type ProviderFields } from '@broks-forge/sdk/schema/provider'
@@ -156,7 +157,7 @@ async function ensureProvider(ctx: Context, project: Project, input: ProviderFie
   const role = requirePrincipal(ctx).roles.get(project.organizationId)
   if (!hasRoleAtLeast(role, 'ADMIN')) {
     const cause = seen ? `differs from the stored one (${seen.changed})` : 'does not exist yet'
-    const advice = `Saving it needs the ADMIN role, and yours is ${role}.`
+    const advice = `Saving it needs the Admin role, and yours is ${humanizeName(role ?? 'none')}.`
     throw new ForgeError('FORBIDDEN', `The provider "${input.name}" ${cause}. ${advice}`)
   }
   await lockProviders(ctx, project.id)

@@ -19,18 +19,18 @@ const OWN_FIELDS = {
 function refuseForeignFields(fields: Partial<ProviderFields>) {
   for (const [type, names] of Object.entries(OWN_FIELDS)) {
     const foreign = type !== fields.type && names.find((name) => fields[name] !== undefined)
-    if (foreign) throw fieldError(foreign, `is only for ${type}`)
+    if (foreign) throw fieldError(foreign, `is only for another type of provider (\`${type}\`)`)
   }
 }
 
 export function resolveProviderPin(id: string, fields: ProviderFields): ProviderPin {
   const { name, type, region, cloudProject, location } = fields
   refuseForeignFields(fields)
-  if (type === 'AWS_BEDROCK' && !region) throw fieldError('region', 'is required for AWS_BEDROCK, such as us-east-1')
+  if (type === 'AWS_BEDROCK' && !region) throw fieldError('region', 'is required for AWS Bedrock, such as us-east-1')
   const url = fields.url ?? defaultProviderUrl(fields)
   if (!url) {
     const example = type === 'AZURE_OPENAI' ? 'https://RESOURCE.openai.azure.com' : 'http://127.0.0.1:8000/v1'
-    throw fieldError('url', `is required for ${type}, such as ${example}`)
+    throw fieldError('url', `is required for this type of provider (\`${type}\`), such as ${example}`)
   }
   return withBaseUrl({
     id,
@@ -50,15 +50,20 @@ function checkCredentials(pin: ProviderPin, secrets: ProviderSecrets) {
   refuseForeignFields({ ...secrets, type: pin.type })
   if (apiKey && (accessKeyId || serviceAccount))
     throw fieldError('apiKey', `cannot go with ${accessKeyId ? 'accessKeyId' : 'serviceAccount'}. Give one of them`)
-  if (accessKeyId && !secretAccessKey) throw fieldError('secretAccessKey', 'is required with accessKeyId')
+  if (accessKeyId && !secretAccessKey)
+    throw fieldError('secretAccessKey', 'is required with an access key ID (`accessKeyId`)')
   if (!accessKeyId && (secretAccessKey || sessionToken))
-    throw fieldError('accessKeyId', 'is required with secretAccessKey or sessionToken')
+    throw fieldError(
+      'accessKeyId',
+      'is required with a secret access key or a session token (`secretAccessKey`, `sessionToken`)',
+    )
   if (serviceAccount && !isServiceAccount(serviceAccount))
     throw fieldError(
       'serviceAccount',
       "must be the text of a service account's JSON key file, with its client_email and private_key",
     )
-  if (serviceAccount && !pin.cloudProject) throw fieldError('cloudProject', 'is required with serviceAccount')
+  if (serviceAccount && !pin.cloudProject)
+    throw fieldError('cloudProject', 'is required with a service account (`serviceAccount`)')
   // A proxy may need no key, and a header may carry it.
   const needsKey = pin.type !== 'OLLAMA' && pin.url === defaultProviderUrl(pin) && pin.headerNames.length === 0
   if (needsKey && !apiKey && !accessKeyId && !serviceAccount)

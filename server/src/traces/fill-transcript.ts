@@ -7,11 +7,11 @@ import { isRetrieval, readSpanDocuments } from './span-documents.ts'
 import { readSpanToolCalls, tracesTools } from './span-tool-calls.ts'
 import type { StoredSpan } from './store.ts'
 
-const IF_LATE = 'If spans came late, re-score the job, and raise `spanWaitMs`.'
+const IF_LATE = 'If spans came late, re-score the job, and wait longer for spans (`spanWaitMs`).'
 
 /** Why the spans do not tell all. */
 const GAPS = {
-  NO_SPANS: `No span came either. To grade by spans, have the agent continue the trace in \`traceparent\` and export to a running Forge server, or to the one that \`forge eval\` starts at FORGE_TEMPORARY_ADDRESS. ${IF_LATE}`,
+  NO_SPANS: `No span came either. To grade by spans, have the agent continue the trace in \`traceparent\` and export to the Forge server that runs the job (\`forge eval\` starts its own at \`FORGE_TEMPORARY_ADDRESS\`). ${IF_LATE}`,
   ROOT: `The call's root span has not come, so others may be missing. ${IF_LATE}`,
   PARENT: `A span's parent has not come, so others may be missing. Check that every service exports to Forge, and that none drops spans. ${IF_LATE}`,
   BUSY: `Spans were still coming when the wait ended. ${IF_LATE}`,
@@ -22,7 +22,7 @@ const GAPS = {
   NAME: "A tool's span does not name the tool. Set `gen_ai.tool.name` on it.",
   NO_RETRIEVAL: 'No span is of a retrieval. Instrument the retriever.',
   LIST: "A retrieval's span does not list its documents. Have the instrumentation record content.",
-  REST: `A retrieval's span lists only its first documents. Forge keeps ${TRACE_LIMITS.documents}, and an SDK keeps as many attributes as OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT allows.`,
+  REST: `A retrieval's span lists only its first documents. Forge keeps ${TRACE_LIMITS.documents}, and an SDK keeps as many attributes as its own \`OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT\` allows.`,
 }
 
 type Gap = keyof typeof GAPS

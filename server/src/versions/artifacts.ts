@@ -110,7 +110,7 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
   if (await ctx.db.artifact.findUnique({ where: { projectId_kind_slug: key } })) {
     const advice = (await ctx.db.artifact.count({ where: { ...visibleArtifacts(ctx), ...key } }))
       ? `Write "${key.slug}" to mean that one`
-      : 'It is private: ask its owner or an ADMIN to share it with the project'
+      : 'It is private: ask its owner or an admin to share it with the project'
     const problem = `Another ${kindNoun(kind)} has the slug "${key.slug}".`
     throw new ForgeError('CONFLICT', `${problem} ${advice}, or choose another name.`)
   }

@@ -217,6 +217,18 @@ function findOverflow() {
   return [...causes, ...buttons].slice(0, 3).map((element) => element.outerHTML.slice(0, 200))
 }
 
+/** Runs in the page. Finds an aside, a key or a field's path in its words. Code and users' texts are set apart, and may have any. */
+function findAsides() {
+  const jargon = /\(`[^`]+`|\b(timeoutMs|minPassRate|maxCostUsd|judgeModel|trials: auto)\b|\bmetrics\[\d/
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT)
+  const found = []
+  while (walker.nextNode()) {
+    const { data, parentElement } = walker.currentNode
+    if (jargon.test(data) && !parentElement.closest('code, pre, textarea, script, .font-mono')) found.push(data)
+  }
+  return found
+}
+
 function drive(page) {
   /** The open dialog, else the page. */
   const front = page.locator('[role=dialog], body:not(:has([role=dialog]))')
@@ -270,6 +282,7 @@ function drive(page) {
       const picture = (view) => folder && page.screenshot({ path: path.join(folder, `${name}-${view}.png`) })
       await settled()
       await page.mouse.move(0, 0)
+      expect.soft(await page.evaluate(findAsides), `${name} names a key or a command`).toEqual([])
       for (const [colorScheme, runOnly] of [['dark', COLOUR_RULES], ['light']]) {
         await page.emulateMedia({ colorScheme })
         expect.soft(await seriousFindings(page, colorScheme, runOnly), `${name}, ${colorScheme}`).toEqual([])

@@ -1,6 +1,15 @@
 import { authExchange } from '@urql/exchange-auth'
-import { cacheExchange, Client, CombinedError, fetchExchange, type AnyVariables, type TypedDocumentNode } from 'urql'
+import {
+  cacheExchange,
+  Client,
+  CombinedError,
+  fetchExchange,
+  mapExchange,
+  type AnyVariables,
+  type TypedDocumentNode,
+} from 'urql'
 import { UNREACHABLE_MESSAGE } from './fetch-server.ts'
+import { rewordError, rewordFields } from './screen-wording.ts'
 import { getAccessToken, CLIENT_HEADERS, redirectToSignIn } from './session.ts'
 
 export interface ApiError {
@@ -10,12 +19,22 @@ export interface ApiError {
   origin?: string
 }
 
-export function toApiError(error: unknown): ApiError {
+function readError(error: unknown): ApiError {
   if (!(error instanceof CombinedError))
     return error instanceof Error ? { message: error.message } : (error as ApiError)
   const [first] = error.graphQLErrors
   return first ? { ...first.extensions, message: first.message } : { message: UNREACHABLE_MESSAGE, code: 'UNAVAILABLE' }
 }
+
+/** `getLabel` names a field by its path, where a form knows better than the usual labels. */
+export function toApiError(error: unknown, getLabel?: (path: string) => string): ApiError {
+  const read = readError(error)
+  return read.code ? { ...read, message: rewordError(read.message, read.fields, getLabel) } : read
+}
+
+const screenWording = mapExchange({
+  onResult: (result) => (result.data ? { ...result, data: rewordFields(result.data) } : result),
+})
 
 /** The server or its database is unavailable, so the same request may work in a moment. */
 export const isServerUnavailable = (error: unknown) =>
@@ -37,7 +56,7 @@ const auth = authExchange(async (utilities) => {
 
 export const client = new Client({
   url: '/graphql',
-  exchanges: [cacheExchange, auth, fetchExchange],
+  exchanges: [cacheExchange, screenWording, auth, fetchExchange],
   // The cache only makes a page appear at once. A worker's writes never pass through it, so each query is also sent.
   requestPolicy: 'cache-and-network',
   preferGetMethod: false,

@@ -250,7 +250,7 @@ export function a2aProtocol({ url: address, a2aVersion }: AgentSettings): Protoc
     for (let pauseMs = MIN_POLL_MS; /^(submitted|working)$/.test(readTaskState(result) ?? ''); pauseMs *= 1.5) {
       const leftMs = deadline - awakeMs()
       if (leftMs <= 0) {
-        const message = `The task was still unfinished after ${timeoutMs} ms. Raise timeoutMs.`
+        const message = `The task was still unfinished after ${timeoutMs} ms. Raise the timeout (\`timeoutMs\`).`
         throw new CallFailed({ errorClass: 'TIMEOUT', message, retryable: false })
       }
       await sleep(Math.min(pauseMs, MAX_POLL_MS, leftMs), undefined, { signal })

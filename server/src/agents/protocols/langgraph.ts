@@ -52,7 +52,7 @@ function readMessages(messages: AddedMessages, last: Json | undefined, output: s
   const unreadable = output === undefined && whyUnreadable(ending)
   if (unreadable)
     throw new UnreadableReply(
-      `${unreadable} Set the agent's \`output\` to the answer's JSONPath.`,
+      `${unreadable} Set the agent's output path (\`output\`) to the answer's JSONPath.`,
       jsonToText(last ?? ''),
     )
   const finishReason = stringOrNull(MESSAGE_FINISH(last))

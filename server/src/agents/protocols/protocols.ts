@@ -45,7 +45,7 @@ function openProtocol(settings: AgentSettings) {
   const ignored = OPTIONS.filter((key) => settings[key] && !kind.takes.includes(key))
   createExtractor(settings)
   if (ignored.length === 0) return kind.open(settings)
-  const message = `would be ignored by the ${settings.protocol} protocol, which takes ${kind.takes.join(', ')}. Remove it, or choose another protocol`
+  const message = `would be ignored by this protocol (\`${settings.protocol}\` takes \`${kind.takes.join(', ')}\`). Remove it, or choose another protocol`
   throw validationError(ignored.map((path) => ({ path, message })))
 }
 
@@ -56,7 +56,7 @@ export const checkAgentSettings = (settings: AgentSettings) => void openProtocol
 export function createProtocol(settings: AgentSettings): Protocol {
   if (PROTOCOL_DEFINITIONS[settings.protocol].needsModel && !settings.model) {
     throw badInput(
-      `${settings.provider ? 'An agent with a provider' : `The ${settings.protocol} protocol`} needs a model. Set model on the agent, or on the job.`,
+      `${settings.provider ? 'An agent with a provider' : `This protocol (\`${settings.protocol}\`)`} needs a model. Set the model on the agent, or on the job.`,
       'model',
     )
   }

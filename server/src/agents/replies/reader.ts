@@ -78,7 +78,7 @@ function addDetails(listed: ToolCall[] | null, shown: ToolCall[] | null) {
 function errorWithPathHints(what: string, document: Json, text: string, more: string[] = []) {
   const paths = [...suggestOutputPaths(document).slice(0, 4), ...more]
   const offer = paths.length > 0 ? `, such as ${formatList(paths, 'or')}` : ''
-  return new UnreadableReply(`${what} Set the agent's \`output\` to the answer's JSONPath${offer}.`, text)
+  return new UnreadableReply(`${what} Set the agent's output path (\`output\`) to the answer's JSONPath${offer}.`, text)
 }
 
 /** The paths that it offers are those beside the messages. */
@@ -167,7 +167,9 @@ export function createReplyReader(settings: Pick<AgentSettings, 'output' | 'usag
     if (isPaused(document) || isPaused(valueAt(locateOutput(document), document))) throw agentPausedError(text)
     const failure = outputPath && found ? undefined : (findFailureKey(document) ?? findWrappedFailureKey(found))
     if (failure) {
-      const advice = found ? " If that is part of an answer, set the agent's `output` to the answer's JSONPath." : ''
+      const advice = found
+        ? " If that is part of an answer, set the agent's output path (`output`) to the answer's JSONPath."
+        : ''
       throw new UnreadableReply(`The reply reports an error, by its "${failure}".${advice}`, text)
     }
     const recognized = recognize(document, found)

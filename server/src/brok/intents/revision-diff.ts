@@ -1,3 +1,4 @@
+import { labelPath } from '@broks-forge/sdk/field-labels'
 import { nameField } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatList } from '@broks-forge/sdk/format'
 import type { Json } from '@broks-forge/sdk/json'
@@ -60,21 +61,21 @@ async function findPromptAndModelChanges(asked: QuestionContext, from: Version |
 
 function describeFieldChange({ path, before, after }: FieldChange) {
   if (before && after && nameField(path) !== path)
-    return `${nameField(path)}: it changed. Forge keeps only its hash, so see the diff where the code is kept.`
+    return `${labelPath(path)}: it changed. Forge keeps only its hash, so see the diff where the code is kept.`
   if (`${before}${after}`.length <= 160)
-    return `${path}: from ${before === null ? 'nothing' : quote(before)} to ${after === null ? 'nothing' : quote(after)}.`
+    return `${labelPath(path)}: from ${before === null ? 'nothing' : quote(before)} to ${after === null ? 'nothing' : quote(after)}.`
   const words = diffWords(before ?? '', after ?? '')
   const parts = ['REMOVED', 'ADDED'].map((kind) => {
     const texts = compact(words.filter((part) => part.kind === kind).map(({ text }) => text.trim()))
     return texts.length > 0 && `${kind.toLowerCase()} ${quoteStart(texts.join(' … '))}`
   })
-  return `${path}: ${compact(parts).join('; ') || 'only its spacing'}.`
+  return `${labelPath(path)}: ${compact(parts).join('; ') || 'only its spacing'}.`
 }
 
 async function loadDifferences(ctx: Context, from: Version, to: Version) {
   if (to.kind !== 'DATASET') {
     const fields = diffFields(from.content as Json, to.content as Json)
-    const gist = formatList(fields.slice(0, MAX_LISTED).map(({ path }) => nameField(path)))
+    const gist = formatList(fields.slice(0, MAX_LISTED).map(({ path }) => labelPath(path)))
     return { gist, lines: fields.map(describeFieldChange) }
   }
   const kinds = ['ADDED', 'REMOVED', 'CHANGED'] as const

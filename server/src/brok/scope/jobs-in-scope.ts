@@ -117,7 +117,12 @@ export async function sayPartsLeftOut(asked: QuestionContext) {
   const part = await asked.ctx.db.evaluationJob.findFirst({ where, orderBy: NEWEST_FIRST, select: { id: true } })
   if (!part) return []
   const id = `evaluation:${part.id}`
-  return [say(`Jobs that ran a part of a dataset are left out. To ask about the newest, name it: ${id}.`, id)]
+  return [
+    say(
+      `Jobs that ran a part of a dataset are left out. To ask about the newest (${id}), name it or ask from its page.`,
+      id,
+    ),
+  ]
 }
 
 export async function replyNoJob(asked: QuestionContext): Promise<IntentReply> {

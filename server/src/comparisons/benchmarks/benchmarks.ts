@@ -56,10 +56,11 @@ const toAuditTarget = (benchmark: Benchmark) => ({ ...benchmark, id: toBenchmark
 export async function addEntries(ctx: Context, benchmark: Benchmark, ids: string[], { isOfMatrix = false } = {}) {
   for (const id of ids) {
     const job = await requireJob(ctx, id, 'MEMBER')
-    if (job.projectId !== benchmark.projectId) throw badInput(`The job ${id} is in another project than the benchmark.`)
-    if (stoppedEarly(job)) throw badInput(`The job ${id} stopped early, so it has too few runs to be ranked.`)
+    if (job.projectId !== benchmark.projectId)
+      throw badInput(`One of the jobs (${id}) is in another project than the benchmark.`)
+    if (stoppedEarly(job)) throw badInput(`One of the jobs (${id}) stopped early, so it has too few runs to be ranked.`)
     if (isPart(job) && !isOfMatrix)
-      throw badInput(`The job ${id} ran only a part of its dataset, so it cannot be ranked.`)
+      throw badInput(`One of the jobs (${id}) ran only a part of its dataset, so it cannot be ranked.`)
     await ctx.db.benchmarkEntry.createMany({ data: { benchmarkId: benchmark.id, jobId: job.id }, skipDuplicates: true })
   }
   if ((await ctx.db.benchmarkEntry.count({ where: { benchmarkId: benchmark.id } })) > MAX_BENCHMARK_JOBS)

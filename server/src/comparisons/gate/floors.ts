@@ -40,7 +40,7 @@ export function floorCheck(
   if (floor === undefined) {
     if (atWorst === 1) return { name, outcome: 'PASS', reason: 'Every run passed.' }
     const shortfall = `${formatCount(counts.failed + counts.errored)} of ${pluralize(total, 'run')} did not pass`
-    const reason = `${shortfall}. With no floor (gate.minPassRate) and no baseline, every one must.`
+    const reason = `${shortfall}. With no lowest pass rate (\`gate.minPassRate\`) and no baseline, every one must.`
     return { name, outcome: 'FAIL', reason }
   }
   const measured = range

@@ -1,4 +1,5 @@
 // A job's gate, judged from its own row.
+import { humanizeName, labelKey } from '@broks-forge/sdk/field-labels'
 import type { GateRules } from '@broks-forge/sdk/schema/job'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { hasPartialFloor, parseGateRules } from '../../evaluations/jobs/stored-gate.ts'
@@ -19,7 +20,7 @@ const OUTCOME_PHRASES = { PASS: 'met', FAIL: 'not met', UNDECIDED: 'undecided' }
 
 /** Even a difference would give the baseline's figure away, beside the job's own. */
 function hideBaselineFigures(findings: ComparisonFindings): ComparisonFindings {
-  const headline = `Against its baseline, the verdict is ${findings.verdict}.`
+  const headline = `Against its baseline, the verdict is ${humanizeName(findings.verdict).toLowerCase()}.`
   const checks = findings.checks.map(({ name, outcome, reason }) => ({
     name,
     outcome,
@@ -69,12 +70,12 @@ function checkMissingBaseline(job: GatedJob, rules: GateRules): GateCheckResult[
     : 'If this job is good, promoting it (`forge promote`) makes it the baseline. Otherwise run the active versions first'
   const [fact, advice] =
     rules.baseline === undefined
-      ? [`The gate's ${needing} needs a baseline.`, 'Name one']
+      ? [`The gate's rule "${labelKey(needing ?? '')}" (\`${needing}\`) needs a baseline.`, 'Name one']
       : [
           'There is no baseline: no earlier job ran the active versions with these metrics and items, and errored in under a fifth of its calls.',
           `${firstStep}, re-score their job if a metric changed (\`forge rescore JOB FILE\`)`,
         ]
-  const reason = `${fact} ${advice}, or let the floor decide (--allow-missing-baseline).`
+  const reason = `${fact} ${advice}, or let the floor decide (\`--allow-missing-baseline\`).`
   return [{ name, outcome: 'UNDECIDED', reason, fact }]
 }
 

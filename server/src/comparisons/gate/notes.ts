@@ -42,12 +42,12 @@ function describeUncheckedAnswers(
       : null
   }
   if (expectedCount > 0)
-    return `Nothing checks the answers to ${pluralize(itemCount - expectedCount, 'item')} with no expected value. Fill it in, or set metrics.`
+    return `Nothing checks the answers to ${pluralize(itemCount - expectedCount, 'item')} with no expected value. Fill it in, or add metrics.`
   const names = columns.map(({ name }) => name)
   const likely = likelyColumns('expected', names)
   const anyColumn = names.length > 0 ? `, one of ${formatQuotedList(names)}` : ''
   const offer = likely.length > 0 ? `, perhaps ${formatList(likely.slice(0, 5).map(quoteName), 'or')}` : anyColumn
-  return `Nothing checks the answers: there are no metrics, and no item has an expected value. Name its column with dataset.expected${offer}, or set metrics.`
+  return `Nothing checks the answers: there are no metrics, and no item has an expected value. Name the dataset's expected column (\`dataset.expected\`)${offer}, or add metrics.`
 }
 
 function describeListReading({ label, lists }: MetricSummary) {
@@ -69,7 +69,7 @@ function describeCorrections({ taken, kept }: NonNullable<Pins['corrections']>) 
 function describeUntimedCalls(summary: Summary) {
   const runs = countFinishedRuns(summary) - summary.errored - countRunsWithLatency(summary)
   if (runs > 0 && summary.ofCode)
-    return `The latency of ${pluralize(runs, 'call')} is not known, and is left out: other calls blocked the code's process, or Forge was held up. With concurrency: 1, no other call can.`
+    return `The latency of ${pluralize(runs, 'call')} is not known, and is left out: other calls blocked the code's process, or Forge was held up. At a concurrency of 1, no other call can.`
   return runs > 0 && `Forge was held up during ${pluralize(runs, 'call')}. Their latency is not known, and is left out.`
 }
 
@@ -86,9 +86,9 @@ function describeUses(profile: Pins['profile'], { uses = [], itemCount }: Datase
     if (!metric || metric.onlyIfUsed || !limited.includes(label) || items === itemCount) return null
     const cause =
       items > 0
-        ? 'only where a check names it with `use`'
-        : 'only where a check names it with `use`, as in the version that this dataset was made from'
-    return `The metric ${quoteName(label)} applies to ${formatCount(items)} of ${pluralize(itemCount, 'item')}: ${cause}. If that is meant, give it \`onlyIfUsed: true\`.`
+        ? 'only where a check names it (`use`)'
+        : 'only where a check names it (`use`), as in the version that this dataset was made from'
+    return `The metric ${quoteName(label)} applies to ${formatCount(items)} of ${pluralize(itemCount, 'item')}: ${cause}. If that is meant, mark it "Only where a check uses it" (\`onlyIfUsed: true\`).`
   })
 }
 
@@ -159,6 +159,6 @@ export const checkAmbiguousLists = ({ metrics }: Summary) =>
     if (!lists?.whole || !lists.passedByEntry) return []
     const fact = `${label} cannot tell what a list of expected values means: the output is itself a list in ${pluralize(lists.whole, 'run')}, and matches one entry in ${formatCount(lists.passedByEntry)}.`
     const advice =
-      'Give the metric `list: ANY` if each entry is an acceptable answer, or `list: WHOLE` if all of them are the answer.'
+      'Have the metric read a list as alternatives (`list: ANY`) if each entry is an acceptable answer, or as one value (`list: WHOLE`) if all of them are the answer.'
     return { name: 'Lists of expected values', outcome: 'UNDECIDED', reason: `${fact} ${advice}`, fact }
   })

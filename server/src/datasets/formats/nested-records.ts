@@ -26,7 +26,10 @@ export function createRecordFinder(path: string) {
     try {
       return query(withDoubles(document))
     } catch (error) {
-      throw badInput(`\`records\` cannot be followed in this file: ${errorMessage(error)}`, 'records')
+      throw badInput(
+        `The path to the items (\`records\`) cannot be followed in this file: ${errorMessage(error)}`,
+        'records',
+      )
     }
   }
   return (document: Json) => {
@@ -63,7 +66,7 @@ export function createBrokenPathFinder(path: string) {
       const where = formatRecordLocation(stop.length > 0 ? { ...place, path: stop } : place)
       const what = find ? `has no ${formatQuotedList(keys)}` : 'is not a list'
       return badInput(
-        `\`records\` cannot follow ${path}: ${where} ${what}. Where there are no items, write an empty list.`,
+        `The path to the items (\`records\`) cannot follow ${path}: ${where} ${what}. Where there are no items, write an empty list.`,
         'records',
       )
     }
@@ -132,7 +135,7 @@ export function noRecordsError(path: string, document: Json | undefined) {
   const nested = findNestedLists(document)
   const likely = nested.find(isGraded) ?? nested[0]
   const hint = likely ? ` Perhaps ${recordsOption(likely.steps)}.` : ''
-  return badInput(`\`records\` finds nothing at ${path}.${hint}`, 'records')
+  return badInput(`The path to the items (\`records\`) finds nothing at ${path}.${hint}`, 'records')
 }
 
 /** Refuses a first row that is a group of items. `steps` lead to the rows from the top of the file or of a line. */

@@ -1,4 +1,5 @@
 // promptfoo's files keep each test's checks and settings in columns that start with `__`. None may pass for plain text.
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import { jsonToText, type Json } from '@broks-forge/sdk/json'
@@ -36,7 +37,7 @@ const IN_TEMPLATE = 'Rename it, and place it in the prompt or the request body a
 const SETTINGS = new Map([
   ['__prefix', IN_TEMPLATE],
   ['__suffix', IN_TEMPLATE],
-  ['__threshold', 'Delete it, and set `passThreshold`'],
+  ['__threshold', 'Delete it, and set the pass threshold (`passThreshold`)'],
   ['__config', "Delete it, and set the metric's own options"],
   ['__providerOutput', 'Delete or rename it: Forge grades what the agent replies'],
 ])
@@ -45,17 +46,19 @@ function expectedValue(value: string, column: string, row: FileRow) {
   const refusal = (what: string, advice: string) =>
     badInput(
       `"${column}" at ${formatRecordLocation(row)} holds ${what}, which Forge does not read. ${advice}. ` +
-        '`forge import` does that for a whole file. To import the column as plain text that is not graded, set `expected: null`.',
+        '`forge import` does that for a whole file. To import the column as plain text that is not graded, choose no expected column (`expected: null`).',
     )
   const isEquals = value.startsWith('equals:')
   for (const { pattern, metric } of isEquals ? [] : CHECKS) {
     const [type, not] = pattern.exec(value.trim()) ?? []
     if (type === undefined) continue
     const nearest =
-      metric && (!not || NEGATABLE.includes(metric)) ? `, such as ${metric}${not ? ' with `negate`' : ''}` : ''
+      metric && (!not || NEGATABLE.includes(metric))
+        ? `, such as ${humanizeName(metric)} (\`${metric}\`)${not ? ', negated (`negate`)' : ''}`
+        : ''
     throw refusal(
       `promptfoo's assertion ${formatQuotedList([type])}`,
-      `Keep only the value in the column, and put the check in \`metrics\`${nearest}. A check for one item goes in its \`checks\``,
+      `Keep only the value in the column, and put the check among the metrics${nearest}. A check for one item goes in its \`checks\``,
     )
   }
   if (/\{\{\s*[a-z_]/i.test(value)) throw refusal('a promptfoo template', 'Write the value itself')

@@ -67,7 +67,7 @@ async function* readBytes(file: DatasetFile) {
 async function* decode(bytes: AsyncIterable<Uint8Array>, encoding = 'utf-8') {
   const wrongEncoding = () =>
     badInput(
-      `The file is not ${encoding.toUpperCase()} text. Save it as UTF-8, or set \`encoding\`: ` +
+      `The file is not ${encoding.toUpperCase()} text. Save it as UTF-8, or set its encoding (\`encoding\`): ` +
         'windows-1252 for a CSV from Excel on Windows, utf-16le for its "Unicode Text".',
       'encoding',
     )
@@ -153,14 +153,20 @@ export const isCompressed = (file: Pick<DatasetFile, 'name'>, options: ReadOptio
   isBinary(detectFileFormat(file, options)) || isNamedGzip(file)
 
 const UNKNOWN_FORMAT =
-  'Forge reads .csv, .tsv, .json, .jsonl and .yaml files, each also with .gz, and .xlsx and .parquet. Save it as one, or set `format`.'
+  'Forge reads .csv, .tsv, .json, .jsonl and .yaml files, each also with .gz, and .xlsx and .parquet. Save it as one, or paste it and choose its format (`format`).'
 
 function requireOptionsForFormat(format: DatasetFileFormat, { header, records }: ReadOptions) {
   const isJson = format === 'JSON' || format === 'JSONL'
   if (records !== undefined && !isJson)
-    throw badInput(`\`records\` is for JSON and JSON Lines, and this file is ${format}. Remove it.`, 'records')
+    throw badInput(
+      `A path to the items (\`records\`) is for JSON and JSON Lines, and this file is ${format}. Remove it.`,
+      'records',
+    )
   if (header !== undefined && (isJson || format === 'YAML' || format === 'PARQUET'))
-    throw badInput(`\`header\` is for CSV, TSV and workbooks, and this file is ${format}. Remove it.`, 'header')
+    throw badInput(
+      `A choice of first row (\`header\`) is for CSV, TSV and workbooks, and this file is ${format}. Remove it.`,
+      'header',
+    )
 }
 
 async function openRowReader(file: DatasetFile, format: DatasetFileFormat, options: ReadOptions, most?: number) {

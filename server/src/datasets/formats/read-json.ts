@@ -111,7 +111,7 @@ async function* readListItems(text: AsyncIterable<string>, isList: boolean, opti
     if (lists.size === 0) refuseNestedItems(row, isList ? [null] : [String(holder), null], options)
     if (lists.add(String(holder)).size > 1) {
       throw badInput(
-        `The file has lists under ${formatQuotedList([...lists])}. Say which holds the items, as in \`records: $.${holder}\`.`,
+        `The file has lists under ${formatQuotedList([...lists])}. Give the path to the items, such as $.${holder} (\`records: $.${holder}\`).`,
         'records',
       )
     }
@@ -128,7 +128,7 @@ async function* readListItems(text: AsyncIterable<string>, isList: boolean, opti
   if (!isList && lists.size === 0) {
     throw badInput(
       `A JSON dataset is a list of items, or an object with that list under one of ${formatQuotedList(LIST_KEYS)}. ` +
-        'For a list elsewhere, set `records` to its JSONPath, such as $.results.questions.',
+        'For a list elsewhere, set the path to the items (`records`) to its JSONPath, such as $.results.questions.',
       'records',
     )
   }
@@ -137,7 +137,7 @@ async function* readListItems(text: AsyncIterable<string>, isList: boolean, opti
 const tooLargeToHold = () =>
   new ForgeError(
     'TOO_LARGE',
-    'With `records`, a JSON file is read whole, and may have at most 100 MB and 10,000,000 keys and values. Split it, or save it as JSON Lines.',
+    'With a path to the items (`records`), a JSON file is read whole, and may have at most 100 MB and 10,000,000 keys and values. Split it, or save it as JSON Lines.',
   )
 
 /** A path may look anywhere, and an object's own fields may follow the items in it, so the file is held whole. */

@@ -89,15 +89,15 @@ export function requireUsableHeader(header: TableHeader, options: ReadOptions) {
   if (itemSigns >= (inputPlace || options.input === null ? 2 : 1)) {
     throw badInput(
       `The file seems to have no header: ${formatRecordLocation(header)} looks like an item, with ${formatQuotedList(names.slice(0, 6))}. ` +
-        'Set `header: false` and give the columns by number, as in `input: 1`' +
-        `${names.length > 1 ? ` and \`expected: ${names.length}\`` : ''}. Only if that row names the columns, set \`header: true\`.`,
+        'Say that the first row is an item (`header: false`) and give the columns by number' +
+        ` (\`input: 1${names.length > 1 ? `\` and \`expected: ${names.length}` : ''}\`). Only if that row names the columns, say so (\`header: true\`).`,
       'header',
     )
   }
   if (!namesInput && inputPlace) {
     throw badInput(
       `The header at ${formatRecordLocation(header)} has no input column: it has ${formatQuotedList(names)}.${caution(header)} ` +
-        `If the header is ${formatRecordLocation(inputPlace)}, delete the ${header.unit ?? 'line'}s above it. If not, name the column with \`input\`.`,
+        `If the header is ${formatRecordLocation(inputPlace)}, delete the ${header.unit ?? 'line'}s above it. If not, name the input column (\`input\`).`,
       'input',
     )
   }

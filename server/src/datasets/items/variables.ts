@@ -60,7 +60,7 @@ export async function requireVariables(
       const others = dataset.columns.map((column) => column.name)
       const choice = others.length > 0 ? ` The other columns are ${formatQuotedList(others)}.` : ''
       throw badInput(
-        `${user} needs an expected value, and no item has one. Add a column named "expected", or name yours with \`expected\`.${choice}`,
+        `${user} needs an expected value, and no item has one. Add a column named "expected", or choose yours as the expected column (\`expected\`).${choice}`,
       )
     }
     if (!source && !optional) {

@@ -56,12 +56,12 @@ async function findTable(file: DatasetFile, options: ReadOptions) {
   const [name, other] = options.sheet === undefined ? names : findColumnsNamed(options.sheet, names)
   if (name === undefined) {
     throw badInput(
-      `\`sheet\` names "${options.sheet}", but the sheets with data are ${formatQuotedList(names)}.`,
+      `The sheet (\`sheet\`) is given as "${options.sheet}", but the sheets with data are ${formatQuotedList(names)}.`,
       'sheet',
     )
   }
   if (other !== undefined)
-    throw badInput(`The workbook has the sheets ${formatQuotedList(names)}. Say which with \`sheet\`.`, 'sheet')
+    throw badInput(`The workbook has the sheets ${formatQuotedList(names)}. Say which (\`sheet\`).`, 'sheet')
 
   const { records = [], merged = [] } = sheets.get(name) ?? {}
   const start = records.findIndex(({ values }) => !isBlankRecord(values))

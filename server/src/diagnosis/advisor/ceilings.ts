@@ -1,4 +1,5 @@
 // Checks an agent against the ceilings that its owner set, in a metric or in the gate.
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { MEASURE_WORDS } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, pluralize } from '@broks-forge/sdk/format'
 import { ceilingChecks } from '../../comparisons/gate/floors.ts'
@@ -35,7 +36,7 @@ function findMetricBreaches({ summary, ceilings, datasetName }: JobFacts, measur
     .filter(({ type, failed }) => type === (measure === 'TOKENS' ? 'TOKEN_COUNT' : measure) && failed > 0)
     .map(({ type, threshold, passed, failed }) => ({
       severity: rateSeverity(failed / (passed + failed), thresholds),
-      why: `${formatCount(failed)} of ${pluralize(passed + failed, 'run')} on ${datasetName} went over the ${show(threshold)} that its ${type} metric allows.${mean === undefined ? '' : ` The mean is ${show(mean)}.`}`,
+      why: `${formatCount(failed)} of ${pluralize(passed + failed, 'run')} on ${datasetName} went over the ${show(threshold)} that its ${humanizeName(type).toLowerCase()} metric allows.${mean === undefined ? '' : ` The mean is ${show(mean)}.`}`,
     }))
 }
 

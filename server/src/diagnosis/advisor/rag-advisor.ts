@@ -131,7 +131,7 @@ export function adviseRag(agent: AgentFacts, thresholds: Thresholds): AdvisorRes
   const hasSettings = Object.keys(parseRagSettings(agent.version.content, agent)).length > 0
   if (!hasSettings && !agent.jobs.some(({ retrievals }) => retrievals)) {
     const wouldHelp =
-      "Put chunkSize, chunkOverlap, similarityThreshold and topK in the agent's metadata, or send traces of its retrievals."
+      'Put "chunkSize", "chunkOverlap", "similarityThreshold" and "topK" in the agent\'s metadata, or send traces of its retrievals.'
     return agent.capabilities.includes('RAG') ? { findings: [], wouldHelp } : null
   }
   const set = checkSetup(agent, (setup) => checkRagSettings(parseRagSettings(setup, agent), thresholds))

@@ -86,7 +86,10 @@ export const OCCURRENCE_RULES: Record<string, Rule> = {
     where: () => sql`j.retries = 0 AND j.passed + j.failed + j.unscored > 0 AND ${errored(...RETRIED_ERRORS)}`,
   },
   TRUNCATED_OUTPUT: { words: 'Jobs in which an answer was cut off.', where: () => sql`s.truncated > 0` },
-  JSON_PARSE_FAILURE: { words: 'Jobs in which a run failed a JSON_VALID metric.', where: () => failed('JSON_VALID') },
+  JSON_PARSE_FAILURE: {
+    words: 'Jobs in which a run failed a JSON valid metric (`JSON_VALID`).',
+    where: () => failed('JSON_VALID'),
+  },
   STEP_FAILURE: createRunRule('with an error in a span that passing runs have less often'),
   EMPTY_OUTPUT: createRunRule('with an empty answer'),
   REFUSAL: createRunRule('with a refusal'),
@@ -103,19 +106,19 @@ export const OCCURRENCE_RULES: Record<string, Rule> = {
   },
   HIGH_LATENCY: {
     words:
-      "Jobs whose 95th percentile is over the threshold or the gate's ceiling, or in which a run failed a LATENCY metric.",
+      "Jobs whose 95th percentile is over the threshold or the gate's ceiling, or in which a run failed a latency metric.",
     where: ({ latencyMs }) =>
       sql`(s."latencyMs" ->> 'p95')::float8 > least(${latencyMs}::float8, ${gateCeiling('maxP95LatencyMs')}) OR ${failed('LATENCY')}`,
   },
   TOKEN_BLOAT: {
     words:
-      "Jobs whose mean is over the threshold or the gate's ceiling, or in which a run failed a TOKEN_COUNT metric.",
+      "Jobs whose mean is over the threshold or the gate's ceiling, or in which a run failed a token count metric.",
     where: ({ tokensPerRun }) =>
       sql`s."inputTokens" + s."outputTokens" > least(${tokensPerRun}::float8, ${gateCeiling('maxMeanTokens')}) * s."runsWithTokens" OR ${failed('TOKEN_COUNT')}`,
   },
   COST_SPIKE: {
     words:
-      "Jobs that jumped against their agent's history, reached their cost limit, or broke a COST metric or the gate's ceiling.",
+      "Jobs that jumped against their agent's history, reached their cost limit, or broke a cost metric or the gate's ceiling.",
     where: () =>
       sql`${stopped('COST_LIMIT')} OR ${failed('COST')} OR s."costUsd" > ${gateCeiling('maxMeanCostUsd')} * s."runsWithCost" * (1 + 1e-9)`,
     reads: 'costs',

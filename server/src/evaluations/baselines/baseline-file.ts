@@ -20,7 +20,7 @@ import { EXPORT_FORMAT } from '../runs/export.ts'
 import { restSchema } from '../runs/stored-transcript.ts'
 import { parseBaselineHeader, type BaselineHeader } from '../pairing/sides.ts'
 
-const EXPORT_HINT = 'Make it with `forge export JOB --format json`.'
+const EXPORT_HINT = 'Export a job as JSON to make one (`forge export JOB --format json`).'
 const PIECE_BYTES = 64 * 1024
 
 const named = z.object({ name: z.string(), number: z.int() })
@@ -129,7 +129,7 @@ function parseHeader(members: Record<string, unknown>) {
     throw badInput('It is from a newer Forge. Upgrade this one, or export the job again with it.')
   const { job, pins } = parsePart(headerSchema, members, 'Its header')
   if (job.status !== 'COMPLETED')
-    throw badInput(`Its job was ${job.status}, and only a completed one can be a baseline.`)
+    throw badInput(`Its job was ${job.status.toLowerCase()}, and only a completed one can be a baseline.`)
   if (job.erasedAt || job.expiredAt)
     throw badInput("Its job's texts had been erased or had expired when it was exported.")
   if (job.part) throw badInput('Its job ran only a part of its dataset, so it cannot be a baseline.')

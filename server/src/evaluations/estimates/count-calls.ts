@@ -33,7 +33,7 @@ export const CALLEE_ROLES = {
   AGENT: 'The agent, once for each turn.',
   SIMULATOR: 'The model that plays the user.',
   JUDGE: "A metric's or a check's model.",
-  EMBEDDING: 'The model of a SEMANTIC_SIMILARITY.',
+  EMBEDDING: 'The model of a semantic similarity metric (`SEMANTIC_SIMILARITY`).',
   SCORER: 'A CUSTOM or CODE metric.',
 }
 

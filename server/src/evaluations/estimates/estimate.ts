@@ -83,7 +83,8 @@ function listNotes(job: PlannedJob, callees: CalleeEstimate[], knownCostUsd: Ran
     part && describeFailedSource(part),
     maxTrials !== null &&
       `The range is from one round of trials to ${maxTrials}. It stops once the verdict is settled.`,
-    has(({ role }) => role === 'SIMULATOR') && 'A simulated user may stop after one turn, or go on to maxTurns.',
+    has(({ role }) => role === 'SIMULATOR') &&
+      'A simulated user may stop after one turn, or go on to its most turns (`maxTurns`).',
     has(({ basis }) => basis === 'SCALED') &&
       'A scaled cost is for requests unlike those that were measured. It takes the answers to be as long as they were.',
     has(({ basis }) => basis === 'PRICES') &&

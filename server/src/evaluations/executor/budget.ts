@@ -96,7 +96,7 @@ export class Budget {
 
   /** Why the job must stop, if it must. */
   get stop(): JobStop | undefined {
-    const limit = `maxCostUsd of ${formatDollars(this.#limitUsd)}`
+    const limit = `cost limit (\`maxCostUsd\`) of ${formatDollars(this.#limitUsd)}`
     if (this.#leftUsd <= 0)
       return {
         cause: 'COST_LIMIT',
@@ -105,7 +105,7 @@ export class Budget {
     if (!this.#isUnpriced || this.#runs < this.#runsToTry) return undefined
     return {
       cause: 'COST_UNKNOWN',
-      reason: `The ${limit} cannot be kept: in ${pluralize(this.#runs, 'run')}, no call to ${formatList(this.coverage.unpriced, 'or')} had a known cost. Have the agent report its cost, or its tokens and a model that has a price, or start a job without maxCostUsd.`,
+      reason: `The ${limit} cannot be kept: in ${pluralize(this.#runs, 'run')}, no call to ${formatList(this.coverage.unpriced, 'or')} had a known cost. Have the agent report its cost, or its tokens and a model that has a price, or start a job with no "Most cost".`,
     }
   }
 }

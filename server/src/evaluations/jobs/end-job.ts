@@ -20,11 +20,11 @@ export const STOP_CAUSES = {
   QUOTA: 'The target said that its quota or credit is spent.',
   TOLD_TO_WAIT: 'The target asked Forge to wait ten minutes or more.',
   NO_PROGRESS: 'No run finished for ten minutes.',
-  COST_LIMIT: '`maxCostUsd` was reached.',
-  COST_UNKNOWN: 'It has a `maxCostUsd`, and none of its first calls had a known cost.',
+  COST_LIMIT: 'Its cost limit (`maxCostUsd`) was reached.',
+  COST_UNKNOWN: 'It has a cost limit (`maxCostUsd`), and none of its first calls had a known cost.',
   CALLS_FAILED:
     'No call succeeded, or many in a row, to the agent or to a judge, failed in the same final way or for too long.',
-  RUNNER_LOST: 'The `forge` command or SDK call that ran its code has ended, or cannot reach the server.',
+  RUNNER_LOST: 'The command or SDK call that ran its code has ended, or cannot reach the server.',
   CANNOT_RUN: 'Something that the job needs is gone, such as its agent, its project or the key to its secrets.',
 }
 

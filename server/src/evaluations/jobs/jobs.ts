@@ -61,7 +61,7 @@ export async function requireBaselineJob(ctx: Context, id: string, least: Role, 
       'CONFLICT',
       `The job ran only a part of its dataset, so it cannot be a baseline. Run all of it.${advice}`,
     )
-  const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status}`
+  const state = job.status === 'COMPLETED' ? 'stopped early' : `is ${job.status.toLowerCase()}`
   throw new ForgeError(
     'CONFLICT',
     `Only a completed job with all its runs can be a baseline, and this one ${state}.${advice}`,
@@ -119,7 +119,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
     const spentUsd = stopped.spentUsd.add(await loadSpentByOthers(db, stopped))
     if (maxCostUsd !== null && spentUsd.gte(maxCostUsd)) {
       throw badInput(
-        `${nameBudgetOwner(stopped)} has spent ${formatExactDollars(spentUsd.toNumber())}. Resume it with a maxCostUsd above that.`,
+        `${nameBudgetOwner(stopped)} has spent ${formatExactDollars(spentUsd.toNumber())}. Resume it with a "Most cost" (\`maxCostUsd\`) above that.`,
         'maxCostUsd',
       )
     }

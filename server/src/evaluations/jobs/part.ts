@@ -69,7 +69,7 @@ export function describePart(part: Part) {
 }
 
 export const describeFailedSource = ({ onlyFailed }: Part) =>
-  onlyFailed && `Its items failed or errored in evaluation:${onlyFailed.id}.`
+  onlyFailed && `Its items failed or errored in an earlier job (evaluation:${onlyFailed.id}).`
 
 /** For the end of a job's name. */
 export function formatPartSuffix(job: Partial<PartColumns>) {

@@ -65,7 +65,10 @@ export async function findSource(ctx: Context, subjects: JobVersions, pins: Pins
     throw badInput('The job to reuse is in another project than the agent.', 'reuse')
   requireTexts(job, 'be reused')
   if (isJobActive(job))
-    throw new ForgeError('CONFLICT', `The job to reuse is ${job.status}. Wait for it to end, or cancel it.`)
+    throw new ForgeError(
+      'CONFLICT',
+      `The job to reuse is ${job.status.toLowerCase()}. Wait for it to end, or cancel it.`,
+    )
   const picked = await ctx.db.$executeRaw`
     SELECT FROM "EvaluationJob" j WHERE id = ${job.id}::uuid AND ${isPickedByResultsSql(subjects)}`
   if (picked > 0) {

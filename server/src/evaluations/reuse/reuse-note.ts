@@ -14,12 +14,12 @@ export function describeReuse(job: EvaluationJob) {
   const { answers, grades } = summary.reused
   const share = `${formatCount(answers)} of ${pluralize(countFinishedRuns(summary), 'answer')}`
   if (job.derivation === 'REUSE')
-    return `Reused from evaluation:${job.sourceId}: ${share}${grades > 0 ? ` and ${pluralize(grades, 'grade')}` : ''}. They were not measured or paid for again.`
+    return `Reused from an earlier job (evaluation:${job.sourceId}): ${share}${grades > 0 ? ` and ${pluralize(grades, 'grade')}` : ''}. They were not measured or paid for again.`
   const sentences = [
     answers > 0 && `The job that it started from had reused ${share}.`,
     grades > 0 &&
       job.derivation === 'RESCORE' &&
-      `It kept ${pluralize(grades, 'grade')} of unchanged judges and scorers. To ask them again, re-score with --regrade.`,
+      `It kept ${pluralize(grades, 'grade')} of unchanged judges and scorers. To ask them again, say so when you re-score (\`--regrade\`).`,
   ]
   return sentences.filter(Boolean).join(' ') || null
 }

@@ -47,7 +47,7 @@ export async function saveFailedRuns(request: Context, id: string, input: unknow
     const project = await requireProject(ctx, `project:${job.projectId}`, 'MEMBER')
     const dataset = await createArtifact(ctx, project, 'DATASET', { ...fields, details: KNOWN_FAILURES })
     await lockAndRequireTexts(ctx.db, job, 'give its failures to a dataset')
-    const notes = `The items of ${source.artifact.name} v${source.number} that failed${includeErrored ? ' or errored' : ''} in ${id}.`
+    const notes = `The items of ${source.artifact.name} v${source.number} that failed${includeErrored ? ' or errored' : ''} in a job (${id}).`
     const copy = await storeItems(ctx, dataset, rows, toMappingOptions(content), notes)
     await ctx.db.version.update({ where: { id: copy.id }, data: { copiedFromId: source.id } })
     return ctx.db.artifact.findUniqueOrThrow({ where: { id: dataset.id } })

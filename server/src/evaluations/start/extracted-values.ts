@@ -19,7 +19,7 @@ export function requireExtractedValues(
   if (!unmet) return
   const offered = formatQuotedList(Object.keys(extract).sort()) || 'nothing'
   throw badInput(
-    `${unmet.user} reads "${unmet.name}", but the agent extracts ${offered}. Add the value's JSONPath to the agent's \`extract\`.`,
+    `${unmet.user} reads "${unmet.name}", but the agent extracts ${offered}. Add the value's JSONPath to the agent's extracted values (\`extract\`).`,
     'metrics',
   )
 }

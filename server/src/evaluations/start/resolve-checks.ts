@@ -29,11 +29,14 @@ function pinKey({ label, turn, use, types }: DatasetChecks['keys'][number], metr
   const used = isDefault ? undefined : metrics.find((metric) => metric.label === use)
   if (use !== undefined && !used) {
     const offered = isDefault ? 'the job has no metrics of its own' : `the metrics are ${formatQuotedList(labels)}`
-    throw badInput(`A check has \`use: ${use}\`, but ${offered}. Add a metric with that label.`, 'metrics')
+    throw badInput(
+      `A check uses the metric "${use}" (\`use: ${use}\`), but ${offered}. Add a metric with that label.`,
+      'metrics',
+    )
   }
   if (label !== use && labels.includes(label)) {
     throw badInput(
-      `A check and a ${isDefault ? 'default ' : ''}metric both have the label "${label}". Give one of them another${isDefault ? '' : ', or name the metric with `use`'}.`,
+      `A check and a ${isDefault ? 'default ' : ''}metric both have the label "${label}". Give one of them another${isDefault ? '' : ', or have the check use the metric (`use`)'}.`,
       'metrics',
     )
   }
@@ -114,7 +117,7 @@ function requireConditionColumns({ label, when = {} }: Metric, content: DatasetC
   const unknown = Object.keys(when).find((column) => !findVariableSource(column, content))
   if (unknown === undefined) return
   throw badInput(
-    `The \`when\` of the metric ${label} names "${unknown}", but the columns are ${formatQuotedList(columnNames(content))}.`,
+    `"Only for items with" (\`when\`) of the metric ${label} names "${unknown}", but the columns are ${formatQuotedList(columnNames(content))}.`,
     'metrics',
   )
 }

@@ -60,14 +60,14 @@ export async function resolveGate(
 ) {
   if (given.failFast && given.baseline === undefined && !given.allowMissingBaseline)
     throw badInput(
-      'Failing fast needs a baseline to compare with. Name one with gate.baseline or --baseline.',
+      'Failing fast needs a baseline to compare with. Name one (`gate.baseline` or `--baseline`).',
       'gate.failFast',
     )
   const labels = listScoreKeys(pins.profile).map(({ label }) => label)
   const unknown = given.metricFloors?.find(({ metric }) => !labels.includes(metric))
   if (unknown)
     throw badInput(
-      `gate.metricFloors names "${unknown.metric}", but the metrics are ${formatQuotedList(labels)}.`,
+      `A floor for a single metric (\`gate.metricFloors\`) names "${unknown.metric}", but the metrics are ${formatQuotedList(labels)}.`,
       'gate.metricFloors',
     )
   const mustPass = given.mustPass && (await requireMustPassColumn(ctx.db, subjects.dataset, given.mustPass))

@@ -51,9 +51,15 @@ async function findFailedItems(ctx: Context, subjects: JobVersions, given: strin
   if (job.projectId !== dataset.artifact.projectId)
     throw badInput('The job whose failed items are to be run is in another project.', 'part.onlyFailed')
   if (isJobActive(job))
-    throw new ForgeError('CONFLICT', `${id} has not ended, so its failed items are not known yet. Wait, or cancel it.`)
+    throw new ForgeError(
+      'CONFLICT',
+      `The earlier job (${id}) has not ended, so its failed items are not known yet. Wait, or cancel it.`,
+    )
   if (job.failed + job.errored === 0)
-    throw badInput(`No item failed or errored in ${id}, so there is nothing to run.`, 'part.onlyFailed')
+    throw badInput(
+      `No item failed or errored in the earlier job (${id}), so there is nothing to run.`,
+      'part.onlyFailed',
+    )
   const earlier = await ctx.db.version.findUniqueOrThrow({ where: { id: job.datasetVersionId } })
   const [{ found }] = await ctx.db.$queryRaw<[{ found: (number | null)[] }]>`
     SELECT json_agg(after) AS found FROM (${selectItemPairs(toSideItems(earlier), toSideItems(dataset))}) p
@@ -61,7 +67,7 @@ async function findFailedItems(ctx: Context, subjects: JobVersions, given: strin
   const sequences = (found ?? []).filter((sequence) => sequence !== null)
   if (sequences.length === 0)
     throw badInput(
-      `The dataset has none of the items that failed in ${id}. An item is known by its id column, or else by its input.`,
+      `The dataset has none of the items that failed in the earlier job (${id}). An item is known by its id column, or else by its input.`,
       'part.onlyFailed',
     )
   return { id: job.id, gone: found.length - sequences.length, sequences }

@@ -112,7 +112,11 @@ export async function pinProfile(ctx: Context, subjects: JobVersions, source?: P
   const { simulator } = profile
   if (source || !datasetContent(dataset).roles?.goal) profile.simulator = source?.simulator
   else if (simulator) Object.assign(simulator, await pin('The simulator', simulator))
-  else throw badInput('Items with a goal need a `simulator`, the model that plays the user.', 'simulator')
+  else
+    throw badInput(
+      'Items with a goal need a profile with a simulator (`simulator`), the model that plays the user.',
+      'simulator',
+    )
   return { profile, profileId: version?.artifactId, providers, gradingRules: GRADING_RULES_VERSION }
 }
 

@@ -81,7 +81,7 @@ export async function startRetryOrRescore(request: Context, id: string, derivati
     if (source.status !== 'COMPLETED') {
       throw new ForgeError(
         'CONFLICT',
-        `This needs a completed job, and that one is ${source.status}. A stopped job can be resumed.`,
+        `This needs a completed job, and that one is ${source.status.toLowerCase()}. A stopped job can be resumed.`,
       )
     }
     if (source.stoppedAfter !== null)

@@ -46,7 +46,7 @@ export async function topUpEvaluation(request: Context, id: string, input: unkno
     if (later)
       throw new ForgeError(
         'CONFLICT',
-        `A later job (evaluation:${later}) called the same URL, so another build may answer there now. Start this job's build there, and confirm that with --same-build.`,
+        `A later job (evaluation:${later}) called the same URL, so another build may answer there now. Start this job's build there, and confirm that the URL serves it (\`--same-build\`).`,
       )
     const { concurrency, retries, timeoutMs, spanWaitMs, maxCostUsd, modelOverride } = release
     const options = startOptions.parse({

@@ -15,9 +15,9 @@ export const parseCostCoverage = createJsonParser('EvaluationJob', 'costCoverage
 export function describeCostCoverage({ priced, unpriced }: CostCoverage) {
   if (unpriced.length === 0) return null
   if (priced.length === 0)
-    return `maxCostUsd covers nothing: no call to ${formatList(unpriced, 'or')} had a known cost.`
+    return `The cost limit (\`maxCostUsd\`) covers nothing: no call to ${formatList(unpriced, 'or')} had a known cost.`
   const whole = priced.filter((target) => !unpriced.includes(target))
   const covered = whole.length === priced.length ? `the calls to ${formatList(whole)}` : 'the calls whose cost is known'
   const left = unpriced.map((target) => `${priced.includes(target) ? 'some' : 'the'} calls to ${target}`)
-  return `maxCostUsd covers only ${covered}. It leaves out ${formatList(left)}, which reported no cost.`
+  return `The cost limit (\`maxCostUsd\`) covers only ${covered}. It leaves out ${formatList(left)}, which reported no cost.`
 }

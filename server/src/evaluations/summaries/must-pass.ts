@@ -24,13 +24,13 @@ export async function requireMustPassColumn(db: Db, dataset: Version, column: st
     const names = content.columns.map(({ name }) => name)
     const offered = names.length > 0 ? `Its other columns are ${formatQuotedList(names)}.` : 'It has no other column.'
     throw badInput(
-      `gate.mustPass needs a column "${column}" beside the dataset's input and expected value. ${offered}`,
+      `Items that must pass (\`gate.mustPass\`) need a column "${column}" beside the dataset's input and expected value. ${offered}`,
       'gate.mustPass',
     )
   }
   if ((await db.$executeRaw`${selectMarkedItems(dataset.id, source.name)} LIMIT 1`) === 0)
     throw badInput(
-      `gate.mustPass names the column "${source.name}", which marks no item. Mark one with "yes".`,
+      `The column "${source.name}" marks no item that must pass (\`gate.mustPass\`). Mark one with "yes".`,
       'gate.mustPass',
     )
   return source.name

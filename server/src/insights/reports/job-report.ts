@@ -72,7 +72,10 @@ function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['fac
     ['Trials', trials && describeTrials(trials)],
     ...(metrics.length > 1 ? metrics.map((metric): [string, string] => [metric.label, rateText(metric)]) : []),
     ['Truncated', truncated > 0 ? `${pluralize(truncated, 'run')} hit a token limit` : null],
-    ['Turn limit', endings?.MAX_TURNS ? `${pluralize(endings.MAX_TURNS, 'conversation')} reached maxTurns` : null],
+    [
+      'Turn limit',
+      endings?.MAX_TURNS ? `${pluralize(endings.MAX_TURNS, 'conversation')} reached the turn limit` : null,
+    ],
     ['Latency', latencyMs && `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`],
     ['Cost', costUsd === null ? null : `${formatDollars(costUsd)} in ${formatCount(runsWithCost)} runs`],
     [

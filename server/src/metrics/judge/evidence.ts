@@ -21,7 +21,7 @@ export interface Evidence {
   gap?: string | undefined
 }
 
-const OR_COLUMN = "or name a column with the metric's `context`"
+const OR_COLUMN = "or name a column as the metric's context (`context`)"
 
 /** Gives a score where a judge of claims or citations would have to guess. */
 export function findEvidence(

@@ -1,9 +1,9 @@
+import { DIFFERS } from '@broks-forge/sdk/score-wording'
 import type { Metric } from '@broks-forge/sdk/schema/metric'
 import { compareWithExpected, pickBestScore } from '../expected-values.ts'
 import { passOrFail, toComparable } from '../scorer.ts'
 
-const DIFFERS = 'Differs from the expected value.'
-const DIFFERS_IN_WORDING = `${DIFFERS} If other wording is fine, use the metric LLM_JUDGE.`
+const DIFFERS_IN_WORDING = `${DIFFERS} If other wording is fine, use the metric LLM judge (\`LLM_JUDGE\`).`
 
 /** Four words or more, which an agent will seldom repeat word for word. */
 const isSentence = (text: string) => /^\p{L}\S*(\s+\S+){3}/u.test(text.slice(0, 200).trimStart())

@@ -23,7 +23,7 @@ import {
 } from '../scorer.ts'
 
 const CANNOT_TELL =
-  "The judge cannot tell, because the run does not show all of the agent's tool calls. Have the agent list them as `tool_calls`, or send spans and set `spanWaitMs`."
+  "The judge cannot tell, because the run does not show all of the agent's tool calls. Have the agent list them as `tool_calls`, or send spans and have the job wait for spans (`spanWaitMs`)."
 
 /** What was sent, retrieved or looked up before a turn is evidence for it too. */
 function withEarlierTurns(sample: Sample): Sample {

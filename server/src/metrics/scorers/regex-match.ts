@@ -8,7 +8,7 @@ function compile(pattern: string) {
   const [placeholder] = listPlaceholders(parseTemplate(pattern))
   if (placeholder) {
     throw badInput(
-      `a pattern is the same for every item, so {{${placeholder.name}}} would not be filled in. Use CONTAINS with it as the value, or write \\{\\{ to match the braces`,
+      `a pattern is the same for every item, so {{${placeholder.name}}} would not be filled in. Use the metric Contains (\`CONTAINS\`) with it as the value, or write \\{\\{ to match the braces`,
     )
   }
   try {

@@ -10,7 +10,7 @@ const NAMES = { RECALL: 'Recall', PRECISION: 'Precision', MRR: 'The reciprocal r
 const ROUNDING = 1e-12
 
 const NOT_SHOWN =
-  "The run does not show what was retrieved. Set the agent's `extract.documents` to its JSONPath, and have the agent send an empty list if there is nothing."
+  'The run does not show what was retrieved. Give the agent an extracted value named "documents" (`extract.documents`) with its JSONPath, and have the agent send an empty list if there is nothing.'
 
 export function retrieval(metric: Metric<'RETRIEVAL'>): Scorer {
   const column = toColumnPlaceholder(metric.column)

@@ -19,7 +19,7 @@ import {
 } from '../tool-calls/rules.ts'
 
 const ADVICE =
-  'Have the agent list its calls as `tool_calls`, empty if there are none, or set its `toolCalls` to their JSONPath.'
+  'Have the agent list its calls as `tool_calls`, empty if there are none, or set its tool calls path (`toolCalls`) to their JSONPath.'
 
 /** Among the calls that incomplete spans show, others may be missing anywhere. */
 const listSteps = ({ toolCalls, fromSpans }: Turn): SeenSteps =>

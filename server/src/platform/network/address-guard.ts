@@ -12,7 +12,7 @@ import { connectToExample, EXAMPLE_ORIGIN } from '../example-agent.ts'
 type Allowed = readonly AllowedTarget[]
 
 const ASK_FOR_APPROVAL =
-  'A platform administrator must approve it, or add it to FORGE_ALLOW_TARGETS on the server. ' +
+  "A platform administrator must approve it, or allow it in the server's settings (`FORGE_ALLOW_TARGETS`). " +
   'An admin of your organization can ask for that in the web app, under Organization, Private addresses.'
 
 /** Gives the addresses, if the server may call every one of them. */

@@ -56,7 +56,7 @@ export function classifyError(error: unknown, origin: string, timeoutMs: number)
   if (error instanceof ReplyTimeout) {
     return {
       errorClass: 'TIMEOUT',
-      message: `No complete reply within ${timeoutMs} ms. Raise timeoutMs, or lower concurrency if the agent queues its calls.`,
+      message: `No complete reply within ${timeoutMs} ms. Raise the timeout (\`timeoutMs\`), or lower concurrency if the agent queues its calls.`,
       retryable: true,
     }
   }

@@ -35,7 +35,10 @@ export function createCipher(base64Key: string, previousKeys: string[] = []) {
       const itsKey = ring.get(sealed.keyVersion)
       if (!itsKey) {
         const advice = 'Start the server with that key, or enter the secret again.'
-        throw new ForgeError('CONFLICT', `A stored secret was encrypted with another FORGE_ENCRYPTION_KEY. ${advice}`)
+        throw new ForgeError(
+          'CONFLICT',
+          `A stored secret was encrypted with another key (\`FORGE_ENCRYPTION_KEY\`). ${advice}`,
+        )
       }
       const bytes = Buffer.from(sealed.ciphertext, 'base64')
       const iv = bytes.subarray(0, IV_BYTES)

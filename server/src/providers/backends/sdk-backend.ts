@@ -39,8 +39,12 @@ async function callSdk<T>(
     return { result: await call(models, createTransportSignal(transport)), text: seen.text, document: seen.document }
   } catch (error) {
     if (seen.rejection) throw seen.rejection.error
-    if (seen.text === undefined) throw badInput(`${pin.type} cannot take this request: ${errorMessage(error)}`)
-    throw new UnreadableReply(`The provider's reply holds no answer in the shape of ${pin.type}.`, seen.text)
+    if (seen.text === undefined)
+      throw badInput(`This type of provider (\`${pin.type}\`) cannot take this request: ${errorMessage(error)}`)
+    throw new UnreadableReply(
+      `The provider's reply holds no answer in the shape of its type (\`${pin.type}\`).`,
+      seen.text,
+    )
   }
 }
 

@@ -48,7 +48,8 @@ export function toCallOptions(pin: ProviderPin, request: ChatRequest, route: Api
     refuseImageLinks('Bedrock', prompt)
     // Bedrock refuses most names, and the same one twice. Without one, the SDK numbers the documents.
     for (const part of listFileParts(prompt)) part.filename = undefined
-    if (ownTools.length > 0) throw badInput('Bedrock takes only functions in tools. Write its own in toolConfig.')
+    if (ownTools.length > 0)
+      throw badInput('Bedrock takes only functions in the parameter "tools". Write its own in "toolConfig".')
     // The SDK would put it in `inferenceConfig`, which has no such field.
     options.topK = undefined
   }

@@ -12,6 +12,7 @@ const projectPath = ({ cloudProject, location = 'global' }: ProviderPin) =>
 export const vertexRoot = (pin: ProviderPin) => `${providerBaseUrl(pin)}${projectPath(pin)}/publishers/google`
 
 export function claudeRoot(pin: ProviderPin) {
-  if (!pin.cloudProject) throw badInput(`Claude on Vertex needs a cloudProject. Give "${pin.name}" one.`)
+  if (!pin.cloudProject)
+    throw badInput(`Claude on Vertex needs a cloud project (\`cloudProject\`). Give "${pin.name}" one.`)
   return `${providerBaseUrl(pin).replace(/\/v1beta1$/, '/v1')}${projectPath(pin)}/publishers/anthropic/models`
 }

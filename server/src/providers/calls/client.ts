@@ -67,7 +67,8 @@ export function createModelClient(stored: ProviderPin, secrets: ProviderSecrets,
       }
     },
     async embed({ model, texts }) {
-      if (!canEmbed(pin.type)) throw badInput(`${pin.type} has no embeddings. Name a provider of another type.`)
+      if (!canEmbed(pin.type))
+        throw badInput(`This type of provider (\`${pin.type}\`) has no embeddings. Name a provider of another type.`)
       const { vectors, ...used } = await backend.embed(model, texts)
       const isUneven = vectors.some(({ length }) => length === 0 || length !== vectors[0]?.length)
       if (vectors.length !== texts.length || isUneven)

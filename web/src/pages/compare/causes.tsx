@@ -1,5 +1,6 @@
 // What differs between the two jobs, and the slices in which regressions cluster.
-import { formatChangedFields, hasChangedCode } from '@broks-forge/sdk/comparison-wording'
+import { labelPath } from '@broks-forge/sdk/field-labels'
+import { hasChangedCode } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatPValue } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
@@ -23,7 +24,7 @@ export const ChangedPins = ({ changedPins }: ComparisonData) => (
           <span className="w-14 shrink-0 font-medium">{humanizeName(pin)}</span>
           <span className="min-w-0 wrap-anywhere">
             {before === after ? (
-              formatChangedFields(fields)
+              fields.map(({ path }) => labelPath(path)).join(', ')
             ) : (
               <>
                 <span className="text-muted">{before ?? 'none'} →</span> {after ?? 'none'}

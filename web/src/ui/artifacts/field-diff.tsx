@@ -1,4 +1,5 @@
-import { hasChangedCode, nameField } from '@broks-forge/sdk/comparison-wording'
+import { hasChangedCode } from '@broks-forge/sdk/comparison-wording'
+import { labelPath } from '@broks-forge/sdk/field-labels'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { shortenHash } from '../display/format.ts'
 import { TextBlock } from '../display/text.tsx'
@@ -38,7 +39,7 @@ const Values = ({ before, after }: FieldChange) => (
 )
 
 const CodeChange = ({ path, before, after, words }: FieldChange) => (
-  <TextBlock label={nameField(path)} mono>
+  <TextBlock label={labelPath(path)} mono>
     {before && after && <span className="font-sans">The code changed. Forge keeps only its hash: </span>}
     <Values {...{ path, words }} before={before && shortenHash(before)} after={after && shortenHash(after)} />
   </TextBlock>
@@ -49,7 +50,7 @@ export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
     hasChangedCode([field]) ? (
       <CodeChange key={field.path} {...field} />
     ) : (
-      <TextBlock key={field.path} label={field.path} mono>
+      <TextBlock key={field.path} label={labelPath(field.path)} mono>
         {/* A short value reads better whole than in pieces. */}
         {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
       </TextBlock>

@@ -1,6 +1,8 @@
 // Wording that only the web app needs. Figures are formatted by the SDK.
 import { formatPercent } from '@broks-forge/sdk/format'
 
+export { humanizeName } from '@broks-forge/sdk/field-labels'
+
 export const formatPercentRange = ({ low, high }: { low: number; high: number }) =>
   `${formatPercent(low)} – ${formatPercent(high)}`
 
@@ -18,17 +20,6 @@ export function formatRelativeTime(time: string) {
   const seconds = (Date.parse(time) - Date.now()) / 1000
   const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length)
   return unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : 'just now'
-}
-
-const ACRONYMS = /\b(json|llm|http|rag|ai|rest|url|api|f1|usd)\b/gi
-
-/** `NUMERIC_MATCH` and `caseSensitive` as a person would write them. */
-export function humanizeName(name: string) {
-  const spaced = name
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .replace(/[_.-]/g, ' ')
-    .toLowerCase()
-  return (spaced.charAt(0).toUpperCase() + spaced.slice(1)).replace(ACRONYMS, (word) => word.toUpperCase())
 }
 
 /** The API gives `parameters` and `metadata` as JSON text where an object would round a number. */

@@ -1,3 +1,5 @@
+import { removeAsides } from '@broks-forge/sdk/asides'
+import { capitalize } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
 import { ChevronRight } from 'lucide-react'
 import { use, useId, type ComponentProps, type ReactNode } from 'react'
@@ -15,7 +17,7 @@ type ControlProps = Pick<ComponentProps<'input'>, 'id' | 'name' | 'aria-describe
 
 export function Field({ name, label, hint, children }: Labelled & { children(wiring: ControlProps): ReactNode }) {
   const id = useId()
-  const isInvalid = use(FormErrorContext)?.fields?.some(({ path }) => path === name || path.endsWith(`.${name}`))
+  const fault = use(FormErrorContext)?.controls?.get(name)
   return (
     <div className="flex min-w-0 flex-col gap-1">
       <label htmlFor={id} className="font-medium">
@@ -24,9 +26,14 @@ export function Field({ name, label, hint, children }: Labelled & { children(wir
       {children({
         id,
         name,
-        'aria-invalid': isInvalid || undefined,
-        'aria-describedby': hint ? `${id}-hint` : undefined,
+        'aria-invalid': fault !== undefined || undefined,
+        'aria-describedby': clsx(fault && `${id}-fault`, hint && `${id}-hint`) || undefined,
       })}
+      {fault && (
+        <p id={`${id}-fault`} className="text-xs text-bad">
+          {capitalize(removeAsides(fault))}.
+        </p>
+      )}
       {hint && (
         <p id={`${id}-hint`} className="text-xs text-muted">
           {hint}

@@ -1,12 +1,12 @@
 import clsx from 'clsx'
 import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react'
-import { toApiError, type ApiError } from '../../api/client.ts'
 import { Button } from '../controls/button.tsx'
 import { useUnsavedChanges, type DiscardWarning } from '../navigation/unsaved-changes.ts'
 import { ErrorNotice } from './error-notice.tsx'
+import { placeProblem, type FormProblem } from './place-problem.ts'
 import { readFormValues, type FormValues } from './values.ts'
 
-export const FormErrorContext = createContext<ApiError | undefined>(undefined)
+export const FormErrorContext = createContext<FormProblem | undefined>(undefined)
 
 const StatusContext = createContext({
   isBusy: false,
@@ -54,7 +54,7 @@ const serializeForm = (form: HTMLFormElement | null) =>
 /** Keeps what was typed when the server refuses, and shows why. Nothing but Cancel discards it without a question. */
 export function ActionForm({ submit, action, onCancel, danger, full, disposable, children }: Props) {
   const form = useRef<HTMLFormElement>(null)
-  const [problem, setProblem] = useState<ApiError>()
+  const [problem, setProblem] = useState<FormProblem>()
   const [isBusy, setBusy] = useState(false)
   const [conflicts, countConflicts] = useState(0)
   const [[substitute], setSubstitutes] = useState<ReactNode[]>([])
@@ -75,7 +75,7 @@ export function ActionForm({ submit, action, onCancel, danger, full, disposable,
       await action(readFormValues(element))
       draft.current.saved = content
     } catch (error) {
-      setProblem(toApiError(error))
+      setProblem(placeProblem(error, element))
     }
     draft.current.isSent = false
     setBusy(false)

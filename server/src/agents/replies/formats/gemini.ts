@@ -50,7 +50,10 @@ export const gemini: ReplyFormat = {
     const reading = read(document.map((json) => ({ json })))
     if (reading.finishReason && !document.some(hasError)) return reading
     const said = stringOrNull(getMember(getMember(document.at(-1), 'error'), 'message')) ?? undefined
-    throw new UnreadableReply('The reply ended without a finishReason, so the answer may be cut off.', said)
+    throw new UnreadableReply(
+      'The reply ended without a finish reason (`finishReason`), so the answer may be cut off.',
+      said,
+    )
   },
 
   readStream(events) {

@@ -84,7 +84,7 @@ const HowToInstrument = () => (
     <div className="mt-2 mb-1 flex flex-col gap-3">
       <p>
         Trace it with OpenTelemetry, by the GenAI, OpenInference or AI SDK conventions, and have it continue the trace
-        in each call’s <Code>traceparent</Code> header. Make a MEMBER key under Project and keys, and run the job again.
+        in each call’s <Code>traceparent</Code> header. Make a Member key under Project and keys, and run the job again.
       </p>
       <TextBlock label="The agent’s environment" mono>
         {`OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}\nOTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\nOTEL_EXPORTER_OTLP_HEADERS=x-api-key=YOUR_KEY`}

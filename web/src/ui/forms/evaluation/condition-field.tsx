@@ -1,10 +1,11 @@
 // A metric's `when`: a column and its values on each line, or JSON where that would not say it all.
+import { labelKey } from '@broks-forge/sdk/field-labels'
 import { Disclosure, TextArea } from '../fields.tsx'
 import type { FormValues } from '../values.ts'
 
 export type Condition = Record<string, string[]>
 
-const LABEL = 'Only for items with'
+const LABEL = labelKey('when')
 
 export function readConditionField(values: FormValues, name: string) {
   const text = values.text(name)

@@ -90,6 +90,7 @@ export const JobFields = ({ from, defaultFloor, defaultTrials }: Props) => (
           name="timeout"
           label="Timeout (s)"
           min={0.001}
+          max={3600}
           placeholder="60"
           defaultValue={from && from.timeoutMs / 1000}
         />

@@ -1,5 +1,7 @@
 // The editor is drawn from the JSON Schema of `forge.yaml`, so a new metric or option needs no change here.
+import { removeAsides } from '@broks-forge/sdk/asides'
 import { properties as fileSchema } from '@broks-forge/sdk/forge.schema.json'
+import { labelKey } from '@broks-forge/sdk/field-labels'
 import { Plus, X } from 'lucide-react'
 import { useState } from 'react'
 import { PRESETS, type Preset } from '@broks-forge/sdk/presets'
@@ -59,7 +61,7 @@ const splitNames = (text: string) => text.split(',').flatMap((name) => name.trim
 function readTools(values: FormValues, name: string, key: string) {
   const text = values.text(name)
   if (text === undefined) return undefined
-  if (text.startsWith('[')) return values.json(name, OPTION_WORDING[key]?.label ?? key)
+  if (text.startsWith('[')) return values.json(name, labelKey(key))
   return key === 'before' ? text.split(/\s*\n\s*/).map(splitNames) : splitNames(text.replaceAll('\n', ','))
 }
 
@@ -80,7 +82,7 @@ export function readMetricFields(values: FormValues) {
       if (kind === 'array') return [key, readTools(values, name, key)]
       if (kind === 'boolean') return [key, values.flag(name)]
       if (kind === 'number' || kind === 'integer') return [key, values.number(name)]
-      return [key, kind === 'string' ? values.raw(name) || undefined : values.json(name, humanizeName(key))]
+      return [key, kind === 'string' ? values.raw(name) || undefined : values.json(name, labelKey(key))]
     })
     return {
       type,
@@ -97,9 +99,9 @@ function MetricOptions({ prefix, type, from }: { prefix: string; type: string; f
     const { choices, ...wording } = OPTION_WORDING[key] ?? {}
     const shared = {
       name: `${prefix}.${key}`,
-      label: humanizeName(key),
+      label: labelKey(key),
       required: DEFINITIONS.get(type)?.required.includes(key),
-      hint: description,
+      hint: description && removeAsides(description),
       ...wording,
     }
     if (key === 'headers')
@@ -278,7 +280,7 @@ export function MetricFields({ from }: { from: MetricDraft[] | undefined }) {
           <option value="">Add a preset</option>
           {Object.entries(PRESETS).map(([name, { about }]) => (
             <option key={name} value={name}>
-              {humanizeName(name)}: {about.replaceAll('`', '')}
+              {humanizeName(name)}: {removeAsides(about)}
             </option>
           ))}
         </select>

@@ -1,7 +1,6 @@
-// Plain words for the options whose names say too little. Any other is shown by its name and its description.
+// Hints and choices for the options whose descriptions say too little. Any other is shown with its description.
 
 interface Wording {
-  label?: string
   hint?: string
   placeholder?: string
   /** For an option with a few values. The empty one leaves it out. */
@@ -10,13 +9,10 @@ interface Wording {
 
 export const OPTION_WORDING: Record<string, Wording | undefined> = {
   of: {
-    label: 'What to grade',
     hint: 'The name of a value that the agent extracts from its reply.',
     placeholder: 'The output',
   },
-  onlyIfUsed: { label: 'Only where a check uses it' },
   list: {
-    label: 'Read a list',
     hint: '',
     choices: [
       ['', 'As the output suggests'],
@@ -25,12 +21,10 @@ export const OPTION_WORDING: Record<string, Wording | undefined> = {
     ],
   },
   tools: {
-    label: 'Expected calls',
     hint: 'Names with commas between them, or JSON such as [{"name": "refund", "arguments": {"amount": 20}}]. [] expects none.',
     placeholder: 'find_order, refund',
   },
   mode: {
-    label: 'Must make',
     hint: '',
     choices: [
       ['', 'Those calls, or none if none is expected'],
@@ -41,7 +35,6 @@ export const OPTION_WORDING: Record<string, Wording | undefined> = {
     ],
   },
   argumentMatch: {
-    label: 'Arguments',
     hint: '',
     choices: [
       ['', 'The expected ones, and any others'],
@@ -49,12 +42,10 @@ export const OPTION_WORDING: Record<string, Wording | undefined> = {
       ['IGNORE', 'Are not checked'],
     ],
   },
-  ordered: { label: 'In the expected order' },
-  only: { label: 'Look only at these tools', hint: 'Calls to others are neither compared nor counted.' },
-  forbidden: { label: 'Forbidden tools', hint: 'Names with commas between them. Any call to one fails.' },
-  maxCalls: { label: 'Most calls allowed', hint: '' },
+  only: { hint: 'Calls to others are neither compared nor counted.' },
+  forbidden: { hint: 'Names with commas between them. Any call to one fails.' },
+  maxCalls: { hint: '' },
   before: {
-    label: 'Tools that must come first',
     hint: 'A pair on each line. The second must not be called until the first has been.',
     placeholder: 'find_order, refund',
   },
@@ -67,5 +58,5 @@ export const OPTION_WORDING: Record<string, Wording | undefined> = {
       ['NDCG', 'NDCG: how near the ranking is to the best'],
     ],
   },
-  k: { label: 'Documents that count (k)', hint: 'From the top of the list.', placeholder: 'All' },
+  k: { hint: 'From the top of the list.', placeholder: 'All' },
 }
