@@ -141,7 +141,9 @@ function suggestMapping(columns: readonly string[], mapping: ColumnMapping, opti
   const input = likely('input', mapping.expected)
   if (!input) return ''
   const expected = mapping.expected === null && options.expected === undefined && likely('expected', input)
-  return ` Perhaps the input is ${formatQuotedList([input])}${expected ? ` and the expected column (\`expected\`) is ${formatQuotedList([expected])}` : ''}.`
+  const suggest = (part: MappedPart, name: string) =>
+    `${formatQuotedList([name])} (\`${part}: ${formatQuotedList([name])}\`)`
+  return ` Perhaps the input is ${suggest('input', input)}${expected ? ` and the expected value ${suggest('expected', expected)}` : ''}.`
 }
 
 /** Refuses an option that names a column which is not there. */

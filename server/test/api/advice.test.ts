@@ -330,9 +330,9 @@ describe('a fault that every job has', () => {
   const withCeiling = (type, threshold) => ({ metrics: [{ type: 'EXACT_MATCH' }, { type, threshold }] })
 
   test.each([
-    ['HIGH_LATENCY', { answer: slow, ...withCeiling('LATENCY', 10) }, 'over the 10 ms that its LATENCY metric allows'],
+    ['HIGH_LATENCY', { answer: slow, ...withCeiling('LATENCY', 10) }, 'over the 10 ms that its latency metric allows'],
     ['HIGH_LATENCY', { answer: slow, gate: { maxP95LatencyMs: 10 } }, 'over the ceiling of 10 ms'],
-    ['COST_SPIKE', { usage: costing(0.5), ...withCeiling('COST', 0.01) }, 'over the $0.01 that its COST metric allows'],
+    ['COST_SPIKE', { usage: costing(0.5), ...withCeiling('COST', 0.01) }, 'over the $0.01 that its cost metric allows'],
     ['COST_SPIKE', { usage: costing(0.5), gate: { maxMeanCostUsd: 0.01 } }, 'over the ceiling of $0.01'],
     ['TOKEN_BLOAT', { usage: costing(0.5), gate: { maxMeanTokens: 50 } }, 'over the ceiling of 50'],
   ])('%s over its own ceiling (%#) is advised on in each', async (key, settings, why) => {

@@ -146,7 +146,7 @@ describe('a file is sent', () => {
     const files = { 'd.flac': flac() }
     await expect(
       send({ protocol: 'OPENAI_CHAT', model: 'm' }, [{ input: { file: 'd.flac' } }], { files }),
-    ).rejects.toThrow(/OPENAI_CHAT protocol cannot be sent a file of the type audio\/flac/)
+    ).rejects.toThrow(/OpenAI chat protocol cannot be sent a file of the type audio\/flac/)
     await expect(send({ body: '{"q":"Q: {{input}}"}' })).rejects.toThrow(/\{\{input\}\} inside a longer text/)
   })
 

@@ -342,7 +342,9 @@ describe('money', () => {
     const agent = await agentThat()
     const job = await team.evaluate({ url: agent.url, items: echoItems(200), concurrency: 64, maxCostUsd: 1 })
     expect([job.stopCause, agent.requests.length]).toEqual(['COST_UNKNOWN', 4])
-    expect(job.statusReason).toMatch(/maxCostUsd of \$1\.00 cannot be kept: .* no call to the agent had a known cost/)
+    expect(job.statusReason).toMatch(
+      /`maxCostUsd`\) of \$1\.00 cannot be kept: .* no call to the agent had a known cost/,
+    )
   })
 
   test.concurrent('a budget says which calls it covers', async (context) => {
@@ -351,7 +353,7 @@ describe('money', () => {
     const settings = { url: agent.url, items: echoItems(20), maxCostUsd: 5 }
     const ofJudge = await team.evaluate({ ...settings, ...judged(judge, { input: 1, output: 0 }) })
     expect(ofJudge.gate.reasons).toContain(
-      'maxCostUsd covers only the calls to the model grader of "judge". It leaves out the calls to the agent, which reported no cost.',
+      'The cost limit (`maxCostUsd`) covers only the calls to the model grader of "judge". It leaves out the calls to the agent, which reported no cost.',
     )
     agent.answer = (body) => (numberOf(body.input) % 2 ? paid(1)(body) : echo(body))
     expect((await team.evaluate(settings)).statusReason).toMatch(/reached .* It leaves out some calls to the agent/)

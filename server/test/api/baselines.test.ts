@@ -103,7 +103,7 @@ describe("a job's id", () => {
     const { id } = await start({ answer: never })
     await expect(start({ answer: never, gate: { baseline: id } })).rejects.toMatchObject({ code: 'CONFLICT' })
     await team.act('cancelEvaluation', id)
-    await expect(start({ gate: { baseline: id } })).rejects.toThrow(/this one is CANCELLED/)
+    await expect(start({ gate: { baseline: id } })).rejects.toThrow(/this one is cancelled/)
     await expect(start({ gate: { baseline: (await other.run()).id } })).rejects.toThrow(/in another project/)
   })
 
@@ -142,7 +142,7 @@ describe("a job's id", () => {
     expect(said.gate).toEqual({
       outcome: 'FAIL',
       reasons: [
-        'Against its baseline, the verdict is REGRESSED.',
+        'Against its baseline, the verdict is regressed.',
         'Regressed items: not met.',
         'Latency against the baseline: met.',
         COLUMNS,
@@ -334,7 +334,7 @@ describe('a file', () => {
         ['in UTF-16', Buffer.from(`\uFEFF${text}`, 'utf16le'), /Save it as UTF-8/],
         ['from a newer Forge', edited((file) => (file.formatVersion = 2)), /newer Forge/],
         ['without a version', edited((file) => delete file.formatVersion), /formatVersion/],
-        ['of a cancelled job', edited((file) => (file.job.status = 'CANCELLED')), /was CANCELLED/],
+        ['of a cancelled job', edited((file) => (file.job.status = 'CANCELLED')), /was cancelled/],
         ['of a job that stopped early', edited((file) => (file.job.stoppedEarly = true)), /stopped early/],
         ['without pins', edited((file) => delete file.pins), /pins/],
         ['without runs', edited((file) => delete file.runs), /holds 0 of its job's 10 runs/],

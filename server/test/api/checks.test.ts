@@ -218,8 +218,8 @@ describe("an item's checks", () => {
   })
 
   test.each([
-    [[{ use: 'policy' }], undefined, /`use: policy`, but the job has no metrics of its own/],
-    [[{ use: 'policy' }], [has('a', 'tone')], /`use: policy`, but the metrics are "tone"/],
+    [[{ use: 'policy' }], undefined, /`use: policy`\), but the job has no metrics of its own/],
+    [[{ use: 'policy' }], [has('a', 'tone')], /`use: policy`\), but the metrics are "tone"/],
     [[has('a', 'tone')], [has('a', 'tone')], /both have the label "tone"/],
     [[{ use: 'city' }], [has('{{city}}', 'city')], /item 1 has no "city"/],
     [[{ type: 'LLM_JUDGE', provider: 'nobody' }], undefined, /The check LLM_JUDGE check cannot run.*"nobody"/],

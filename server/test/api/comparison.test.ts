@@ -378,7 +378,7 @@ test('mustPass wants every trial of each marked item', async () => {
 })
 
 test.each([
-  [{ mustPass: 'vital' }, /needs a column "vital".*"topic"/],
+  [{ mustPass: 'vital' }, /need a column "vital".*"topic"/],
   [{ mustPass: 'topic' }, /marks no item/],
   [{ metricFloors: [{ metric: 'tone', minPassRate: 1 }] }, /names "tone", but the metrics are/],
   [{ failFast: true }, /needs a baseline/],

@@ -270,6 +270,6 @@ describe('a simulated user', () => {
 
   test('is needed for an item with a goal', async () => {
     const [team, { url }] = [await forge.tenant(), await mockAgent()]
-    await expect(team.start({ url, dataset: withGoal })).rejects.toThrow(/need a `simulator`/)
+    await expect(team.start({ url, dataset: withGoal })).rejects.toThrow(/need a profile with a simulator/)
   })
 })

@@ -170,7 +170,7 @@ describe('editing', () => {
     [{ remove: [1], change: [{ sequence: 1 }] }, /twice/],
     [{ add: [{ expected: 'x' }] }, /position 3 has no value for its input/],
     [{ add: [{ input: '{', inputIsJson: true }] }, /add\[0\]\.input is not valid JSON/],
-    [{ add: [{ input: 'x', columns: [{ name: 'expected', value: 'y' }] }] }, /Set it with/],
+    [{ add: [{ input: 'x', columns: [{ name: 'expected', value: 'y' }] }] }, /Set it in its own field/],
   ])('refuses %j', async (edit, message) => {
     const api = await tenant()
     await expect(api.edit(await api.create(csv('input,expected\na,1\nb,2')), edit)).rejects.toThrow(message)

@@ -220,7 +220,7 @@ describe('erasing', () => {
     )
     await key.upload('unused.bin', words.answer)
     const admin = await team.member('ADMIN')
-    expect(await refusalOf(erase(admin, team.organization))).toMatch(/needs the OWNER role/)
+    expect(await refusalOf(erase(admin, team.organization))).toMatch(/needs the Owner role/)
     if (kind === 'organization') await team.act('deleteOrganization', team.organization)
     await erase(kind === 'project' ? key : team, team[kind])
 

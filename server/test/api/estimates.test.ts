@@ -71,7 +71,7 @@ test('a dry run counts the calls that the job then makes, and stores and calls n
     ['tone', 2, 10],
   ])
   for (const [change, message] of [
-    [{ gate: { mustPass: 'vital' } }, 'gate.mustPass needs a column'],
+    [{ gate: { mustPass: 'vital' } }, '(`gate.mustPass`) need a column'],
     [{ prompt: { name: 'p', version: { template: '{{missing}}' } } }, 'The prompt uses {{missing}}'],
     [{ part: { where: { kind: 'x' } } }, 'has kind = x'],
   ])

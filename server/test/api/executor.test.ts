@@ -236,7 +236,7 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
     expect(job).toMatchObject({ status: 'FAILED', stopCause: 'COST_LIMIT', summary: { total: agent.requests.length } })
     expect(job.summary.total).toBeGreaterThanOrEqual(30)
     expect(job.summary.total).toBeLessThanOrEqual(33)
-    await expect(team.act('resumeEvaluation', job.id)).rejects.toThrow(/maxCostUsd above/)
+    await expect(team.act('resumeEvaluation', job.id)).rejects.toThrow(/`maxCostUsd`\) above/)
     await team.act('resumeEvaluation', job.id, 'maxCostUsd: 10')
     expect(await team.ended(job.id)).toMatchObject({ status: 'COMPLETED', summary: { passed: 100, costUsd: 10 } })
     expect(agent.requests).toHaveLength(100)

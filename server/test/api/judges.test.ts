@@ -213,7 +213,7 @@ test('the RAG preset judges against the context column', async () => {
   expect(judge.requests[0].body.messages[1].content).toMatch(/<context-\w+>\nthe source text/)
   await expect(team.start({ ...described, profile })).rejects.toThrow(/Grounded uses \{\{context\}\}/)
   await expect(team.start({ ...described, profile: { name: 'rag', version: { preset: 'RAG' } } })).rejects.toThrow(
-    /Name its provider with `judge`/,
+    /Choose its provider \(`judge`\)/,
   )
 })
 

@@ -688,7 +688,7 @@ test.each([
 test('parameters that no call could send are refused before any', async () => {
   const { pin } = await connect('DEEPSEEK', () => ({}))
   await expect(findDroppedParameters(pin, 'm', { tools: [STRICT] })).rejects.toThrow(
-    'DEEPSEEK cannot take this request',
+    '(`DEEPSEEK`) cannot take this request',
   )
 })
 
@@ -905,7 +905,7 @@ describe('Claude on Vertex', () => {
       'only as a data: URL',
     )
     const homeless = await connect('GOOGLE_VERTEX', () => ({}), { cloudProject: undefined })
-    await expect(homeless.generate({ ...QUESTION, model })).rejects.toThrow('needs a cloudProject')
+    await expect(homeless.generate({ ...QUESTION, model })).rejects.toThrow('needs a cloud project')
   })
 })
 

@@ -319,7 +319,7 @@ describe('A2A', () => {
 })
 
 test.each([
-  [{ stream: true }, /stream would be ignored by the JSON/],
+  [{ stream: true }, /stream would be ignored by this protocol \(`JSON`/],
   [{ protocol: 'OPENAI_CHAT', body: '{}', output: 'a' }, /body would be ignored.*\noutput would be ignored/],
   [{ protocol: 'OPENAI_CHAT', parameters: { stream: true } }, /must not hold "stream"/],
   [{ protocol: 'A2A', model: 'small' }, /model would be ignored/],

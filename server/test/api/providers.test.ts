@@ -277,7 +277,7 @@ test('a rotation seals secrets again, and one whose key is lost can be entered a
   expect(rotated).toEqual({ resealed: await services.prisma.providerSecret.count(), unreadable: 0 })
   const pin = toProviderPin(await rowOf(made))
   expect((await openProviderSecrets({ ...services, cipher: createCipher(next) }, pin)).apiKey).toBe(KEY)
-  await expect(probe(tenant, made)).rejects.toThrow('another FORGE_ENCRYPTION_KEY')
+  await expect(probe(tenant, made)).rejects.toThrow('another key (`FORGE_ENCRYPTION_KEY`)')
   await update(tenant, made, { apiKey: KEY })
   expect((await probe(tenant, made)).ok).toBe(true)
 })

@@ -144,7 +144,7 @@ test('an answer is never compared with itself', async () => {
   expect(copy.gate.reasons).toEqual(
     expect.arrayContaining([
       expect.stringContaining('Nothing was measured twice'),
-      expect.stringContaining(`Reused from ${first.id}: 4 of 4 answers`),
+      expect.stringContaining(`Reused from an earlier job (${first.id}): 4 of 4 answers`),
     ]),
   )
   const reordered = await run({ ...settings, items: echoItems(5).reverse(), reuse: copy.id })

@@ -234,7 +234,7 @@ test("reports give trials, pass^k, the simulator's cost and the conversations th
   for (const format of ['markdown', 'html']) {
     const text = (await (await team.fetch(`/exports/${job.id}?format=${format}`)).text()).replaceAll(/[\\\u200b]/g, '')
     expect(text).toContain('100% of items passed all 2; 0 flaky. pass^1 100%, pass^2 100%; pass@2 100%.')
-    expect(text).toContain('2 conversations reached maxTurns')
+    expect(text).toContain('2 conversations reached the turn limit')
     expect(text).toMatch(/Simulator cost.*\$0\.0/)
   }
 })

@@ -49,7 +49,7 @@ test("each mistake on the way to a first result with one's own agent says what t
     const { stdout, stderr } = await forge(['eval'])
     return stdout + stderr
   }
-  expect(await after('', '')).toContain('`input: "Customer question"` and `expected: "Good reply"`')
+  expect(await after('', '')).toMatch(/`input: "Customer question"`.*`expected: "Good reply"`/)
   expect(await after('# input:', 'input:')).toContain(
     `POST ${agent.url} with {"input":"{{input}}"}. agent.url and agent.body set these.\nIf you edit forge.yaml: forge eval`,
   )
@@ -257,7 +257,9 @@ retries: 0
   const { id } = retried.json()
   const reused = await forge(['eval', '--reuse', id])
   expect(reused.stderr).toContain(`Reusing ${id}`)
-  expect(reused.stdout.replace(/\s+/g, ' ')).toContain(`Reused from ${id}: 2 of 2 answers and 2 grades.`)
+  expect(reused.stdout.replace(/\s+/g, ' ')).toContain(
+    `Reused from an earlier job (${id}): 2 of 2 answers and 2 grades.`,
+  )
   await forge(['rescore', id, '--regrade'])
   expect([agent.requests.length, judge.requests.length]).toEqual([3, 4])
 })

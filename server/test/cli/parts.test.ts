@@ -47,7 +47,9 @@ test('the command and the SDK run a part, or say what it would call', async () =
     expect.stringMatching(/^FAIL .* \(a part: 6 of 9 items\)\n[^]*Item 5:/),
   ])
   const firstId = /evaluation:\S+/.exec(first.stderr)[0]
-  expect((await forge(['eval', '--only-failed', 'last'])).stdout).toContain(`failed or errored in ${firstId}.`)
+  expect((await forge(['eval', '--only-failed', 'last'])).stdout.replace(/\s+/g, ' ')).toContain(
+    `failed or errored in an earlier job (${firstId}).`,
+  )
   expect(await forge(['eval', '--where', 'topic'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('category=safety'),

@@ -152,7 +152,10 @@ test('on a shared server, a signal cancels the job, and later calls resume, retr
     resumed: { id: result.aborted.id, summary: { passed: 2 } },
     rescored: { summary: { metrics: [{ label: 'short', passed: 1, failed: 1 }] } },
     regraded: { message: 'regrade needs rescore.' },
-    unversioned: { reuse: { whyNone: expect.stringContaining('no `version`') }, summary: { reusedAnswers: 0 } },
+    unversioned: {
+      reuse: { whyNone: expect.stringContaining('no version (`version`)') },
+      summary: { reusedAnswers: 0 },
+    },
     reused: { reuse: { jobId: result.source.id }, summary: { passed: 2, reusedAnswers: 2, reusedGrades: 2 } },
     kept: { summary: { passed: 2, reusedGrades: 2 } },
     retried: { message: expect.stringMatching(/no .*errored/i) },

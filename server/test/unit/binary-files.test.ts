@@ -199,8 +199,8 @@ const OLD = Buffer.from('d0cf11e0a1b11ae1', 'hex')
 const book = () => workbook({ Cases: TABLE })
 
 test.each([
-  ['a.xlsx', () => workbook({ One: TABLE, Two: TABLE }), /sheets "One", "Two". Say which with `sheet`/],
-  ['a.xlsx', book, /names "Other", but the sheets with data are "Cases"/, { sheet: 'Other' }],
+  ['a.xlsx', () => workbook({ One: TABLE, Two: TABLE }), /sheets "One", "Two". Say which \(`sheet`\)/],
+  ['a.xlsx', book, /is given as "Other", but the sheets with data are "Cases"/, { sheet: 'Other' }],
   [
     'a.xlsx',
     () => workbook({ Cases: [...TABLE, ['c', 'd', 'note']] }),

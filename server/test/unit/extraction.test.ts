@@ -83,7 +83,9 @@ test.each([
 ])('a document of %s', (_name, document) => expect(readDocuments([document])).toEqual([{ id: 'd', text: 't' }]))
 
 test('a value that is too long or too deep makes the reply unreadable', () => {
-  expect(() => extract('$.a', whole({ a: 'x'.repeat(2_000_001) }))).toThrow(/2 MB a reply\. Give extract\.value/)
+  expect(() => extract('$.a', whole({ a: 'x'.repeat(2_000_001) }))).toThrow(
+    /2 MB a reply\. Give "value" \(`extract\.value`\)/,
+  )
   expect(() => extract('$.a', whole(`{"a":${'['.repeat(300)}${']'.repeat(300)}}`))).toThrow(/nested over 200/)
 })
 

@@ -53,7 +53,9 @@ test('a name that says "expected" wins over any logged replies, in any order and
 
 test('a later item may not change the expected column', async () => {
   const lines = '{"input":"a","response":"x"}\n{"input":"b","response":"y","expected_answer":"z"}'
-  await expect(load('a.jsonl', lines)).rejects.toThrow(/earlier items have "response".*say which with `expected`/)
+  await expect(load('a.jsonl', lines)).rejects.toThrow(
+    /earlier items have "response".*say which is the expected column \(`expected`\)/,
+  )
 })
 
 test.each([
@@ -83,13 +85,16 @@ describe("promptfoo's columns", () => {
   })
 
   test.each([
-    ['contains: refund', /"__expected" at line 3 holds promptfoo's assertion "contains".*such as CONTAINS\./],
-    ['not-icontains-any:a,b', /"not-icontains-any".*CONTAINS with `negate`/],
+    [
+      'contains: refund',
+      /"__expected" at line 3 holds promptfoo's assertion "contains".*such as Contains \(`CONTAINS`\)\./,
+    ],
+    ['not-icontains-any:a,b', /"not-icontains-any".*`CONTAINS`\), negated/],
     ['is-json', /"is-json".*JSON_VALID/],
     ['similar(0.8):Hello', /"similar".*SEMANTIC_SIMILARITY/],
     ['llm-rubric: Is polite', /"llm-rubric".*LLM_JUDGE/],
-    ['not-equals: no', /"not-equals".*EXACT_MATCH with `negate`/],
-    ['not-is-json', /"not-is-json".*`metrics`\./],
+    ['not-equals: no', /"not-equals".*`EXACT_MATCH`\), negated/],
+    ['not-is-json', /"not-is-json".*among the metrics\./],
     ['javascript: output.length > 2', /"javascript"/],
     ['file://check.py', /"file"/],
     ['{{city}}', /a promptfoo template/],

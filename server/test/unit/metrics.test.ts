@@ -268,7 +268,7 @@ test.each<[string, object, RegExp]>([
   ['JSON_MATCH', { value: '{a}' }, /value is not JSON/],
   ['LENGTH', { min: 2, max: 1 }, /min above its max/],
   ['NUMERIC_MATCH', { min: 1, tolerance: 1 }, /either min and max/],
-  ['TOOL_CALL_MATCH', {}, /either tools or a column/],
+  ['TOOL_CALL_MATCH', {}, /expected calls \(`tools`\) or a column/],
 ])('%s %j is refused beforehand', (type, options, message) => {
   expect(() => createScorer(metricOf(type, options))).toThrow(message)
 })

@@ -37,7 +37,7 @@ test.each([
   ['Peru,Lima\ntext,Oslo', {}],
 ])('%j could be a header, so the advice starts with the other case', async (text, options) => {
   await expect(load('a.csv', text, options)).rejects.toThrow(
-    /^[^`]*(`input` names[^`]*)?If line 1 is an item and not a header, set `header: false`/,
+    /^[^`]*(`input`\) is given[^`]*)?If line 1 is an item and not a header, say so \(`header: false`\)/,
   )
 })
 
@@ -60,11 +60,11 @@ test('a lone column is the input, and no row is taken for a title', async () => 
 })
 
 test.each([
-  ['a.csv', 'a,b\nc,d', { header: false }, /"column1", "column2". Name it with `input`, as in `input: 1`/],
-  ['a.csv', 'a,b\nc,d', { header: false, input: '3' }, /names the column "3"/],
+  ['a.csv', 'a,b\nc,d', { header: false }, /"column1", "column2". Name the input column by its number \(`input: 1`\)/],
+  ['a.csv', 'a,b\nc,d', { header: false, input: '3' }, /is given as "3"/],
   ['a.csv', 'Title\na,b\nc,d', { header: false }, /first row at line 1 has 1 column, but line 2 has 2 values/],
   ['a.csv', 'a;1,5\nb;2,5', NUMBERED, /separator could be any of ",", ";".*sep=;/],
-  ['a.jsonl', '{"input":"a"}', { header: false }, /`header` is for CSV, TSV and workbooks/],
+  ['a.jsonl', '{"input":"a"}', { header: false }, /`header`\) is for CSV, TSV and workbooks/],
 ])('%s %j is refused with its cause', async (name, text, options, message) => {
   await expect(load(name, text, options)).rejects.toThrow(message)
 })

@@ -74,7 +74,7 @@ const bedrock = { type: 'AWS_BEDROCK', region: 'eu-west-1' }
 test.each([
   [{ type: 'CUSTOM' }, 'url is required'],
   [{ type: 'OPENAI' }, 'apiKey is required'],
-  [{ type: 'OPENAI', apiKey: 'k', region: 'eu' }, 'region is only for AWS_BEDROCK'],
+  [{ type: 'OPENAI', apiKey: 'k', region: 'eu' }, 'region is only for another type of provider (`AWS_BEDROCK`)'],
   [{ type: 'AWS_BEDROCK', apiKey: 'k' }, 'region is required'],
   [{ ...bedrock, accessKeyId: 'a' }, 'secretAccessKey is required'],
   [{ ...bedrock, apiKey: 'k', accessKeyId: 'a', secretAccessKey: 's' }, 'cannot go with accessKeyId'],

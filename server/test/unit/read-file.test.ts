@@ -100,10 +100,14 @@ describe('a refusal names the cause', () => {
     [
       'a.csv',
       'Bot answer;Customer question;Best reply\na;b;c\n',
-      /Perhaps `input: "Customer question"` and `expected: "Best reply"`\.$/,
+      /Perhaps .*`input: "Customer question"`\) and .*`expected: "Best reply"`\)\.$/,
     ],
-    ['a.csv', 'user_query,answer,Other answer\na,b,c\n', /Perhaps `input: "user_query"`\.$/],
-    ['a.csv', CLEAN, /names the column "gold"/, { expected: 'gold' }],
+    [
+      'a.csv',
+      'user_query,answer,Other answer\na,b,c\n',
+      /Perhaps the input is "user_query" \(`input: "user_query"`\)\.$/,
+    ],
+    ['a.csv', CLEAN, /is given as "gold"/, { expected: 'gold' }],
     ['a.csv', CLEAN, /cannot be both/, { input: 'input', expected: 'input' }],
     ['a.csv', 'input,expected\n', /no items/],
     ['a.csv', '\n', /empty/],

@@ -83,8 +83,8 @@ test.each([
   ['a.json', SQUAD.slice(0, -1), QUESTIONS, /stops at line 1/],
   ['a.json', '{"qas":[{"input":"a","input":"b"}]}', '$.qas', /repeats the key "input"/],
   ['a.json', `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`, '$.a', /nested over 200 deep/],
-  ['a.json', `{"a":${'['.repeat(100)}${']'.repeat(100)}}`, '$..qas', /`records` cannot be followed/],
-  ['a.csv', 'input\na', QUESTIONS, /`records` is for JSON and JSON Lines/],
+  ['a.json', `{"a":${'['.repeat(100)}${']'.repeat(100)}}`, '$..qas', /`records`\) cannot be followed/],
+  ['a.csv', 'input\na', QUESTIONS, /`records`\) is for JSON and JSON Lines/],
 ])('%s is refused with its cause (%#)', async (name, text, records, message) => {
   await expect(load(name, text, { records })).rejects.toThrow(message)
 })

@@ -100,7 +100,9 @@ function listSentences(file) {
     ts.forEachChild(node, visit)
   }
   visit(ts.createSourceFile(file, fs.readFileSync(packageFile(file), 'utf8'), ts.ScriptTarget.Latest, true))
-  return sentences.filter((text) => /[a-z] [a-z`]+ /.test(text) && !/\b(SELECT|WHERE|THEN|AND)\b|:root/.test(text))
+  return sentences.filter(
+    (text) => /[a-z] [a-z]+ |[a-z] `|^`\w+[:`]/.test(text) && !/\b(SELECT|WHERE|THEN|AND)\b|:root/.test(text),
+  )
 }
 
 test('a message names a key, a flag, a command or a constant only in an aside', () => {

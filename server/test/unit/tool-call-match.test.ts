@@ -171,10 +171,10 @@ test('options that are off leave a metric as it was stored before', () => {
 })
 
 test.each([
-  [{ forbidden: ['a'], mode: 'EXACT' }, /needs tools or a column for its mode/],
-  [{ only: ['a'] }, /or one of forbidden/],
-  [{ mode: 'EXACT', tools: ['a', { name: 'b' }], only: ['A'] }, /names none of its `tools`/],
-  [{ tools: ['a'], mode: 'UNORDERED', ordered: true }, /either ordered or mode/],
+  [{ forbidden: ['a'], mode: 'EXACT' }, /or a column for its rules on calls/],
+  [{ only: ['a'] }, /or else forbidden tools/],
+  [{ mode: 'EXACT', tools: ['a', { name: 'b' }], only: ['A'] }, /not among its expected calls/],
+  [{ tools: ['a'], mode: 'UNORDERED', ordered: true }, /either in the expected order/],
   [{ before: [['a']] }, /must be two tools/],
   [{ before: [['a', 'a']] }, /two different tools/],
 ])('%j is refused', (options, message) => expect(() => metricOf('TOOL_CALL_MATCH', options)).toThrow(message))

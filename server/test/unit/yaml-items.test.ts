@@ -119,9 +119,9 @@ describe('turns, goals and checks', () => {
   })
 
   test.each([
-    [{ input: 'a' }, { checks: 'tests' }, '`checks` names the column "tests"'],
-    [{ dialogue: ['a'] }, { turns: 'dialog' }, '`turns` names the column "dialog"'],
-    [{ turns: ['a'] }, {}, 'set `turns: turns`'],
+    [{ input: 'a' }, { checks: 'tests' }, '(`checks`) is given as "tests"'],
+    [{ dialogue: ['a'] }, { turns: 'dialog' }, '(`turns`) is given as "dialog"'],
+    [{ turns: ['a'] }, {}, '(`turns: turns`)'],
     [{ a: 'b' }, { input: 'a', goal: 'a' }, '"a" cannot be both the input and the goal'],
   ])('of %j are refused with the options %j', async (item, options, message) => {
     await expect(load('a.jsonl', lines(item), options)).rejects.toThrow(message)

@@ -56,7 +56,7 @@ test('a reused run says so, and leads to the run that was made', SLOW, async ({ 
   await admin.press('Run again')
   await admin.page.getByLabel(/^Reuse unchanged/).check()
   await admin.press('Run')
-  await admin.sees(`Reused from ${first.id}: 20 of 20 answers`)
+  await admin.sees(`Reused from an earlier job: 20 of 20 answers`)
   await admin.sees(/^Reused$/)
   await admin.follow('Open run 3')
   await admin.sees(/^This answer was reused/)

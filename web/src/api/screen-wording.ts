@@ -35,11 +35,15 @@ const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
   Transcript: ['simulatorFailure'],
 }
 
+/** A version's notes are its maker's, but for these. */
+const SAVED_FAILURES = /^The items of .* in a job \(evaluation:/
+
 type Data = Record<string, unknown>
 
 function isWrittenByForge(data: Data, field: string) {
   // A judge or a scorer explains the grade that it gave, and code words what it throws.
   if (field === 'detail' && typeof data.passed === 'boolean') return String(data.detail).startsWith(DIFFERS)
+  if (field === 'notes' && SAVED_FAILURES.test(String(data.notes))) return true
   if (field === 'error' && data.errorClass === 'CODE_ERROR') return false
   return EVERYWHERE.includes(field) || Boolean(WRITTEN_BY_FORGE[String(data.__typename)]?.includes(field))
 }

@@ -129,12 +129,15 @@ const isGraded = ({ columns }: NestedList) => findColumnCandidates('expected', c
 const hasQuestionColumn = (columns: string[]) =>
   findColumnCandidates('input', columns, {}).some((name) => name.toLowerCase() !== 'text')
 
-const recordsOption = (steps: NestedList['steps']) => `\`records: ${JSON.stringify(formatJsonPath(steps))}\``
+function suggestPath(steps: NestedList['steps']) {
+  const path = formatJsonPath(steps)
+  return `${path} (\`records: ${JSON.stringify(path)}\`)`
+}
 
 export function noRecordsError(path: string, document: Json | undefined) {
   const nested = findNestedLists(document)
   const likely = nested.find(isGraded) ?? nested[0]
-  const hint = likely ? ` Perhaps ${recordsOption(likely.steps)}.` : ''
+  const hint = likely ? ` Perhaps ${suggestPath(likely.steps)}.` : ''
   return badInput(`The path to the items (\`records\`) finds nothing at ${path}.${hint}`, 'records')
 }
 
@@ -158,8 +161,8 @@ export function refuseNestedItems(row: FileRow, steps: NestedList['steps'], opti
     : (questions ?? (lacksInput ? nested.find((list) => hasQuestionColumn(list.columns)) : undefined))
   if (!items) return
   throw badInput(
-    `The object at ${formatRecordLocation(row)} holds items of its own. To import those, set ${recordsOption([...steps, ...items.steps])}. ` +
-      `To take each such object as one item, set ${recordsOption(steps)}.`,
+    `The object at ${formatRecordLocation(row)} holds items of its own. To import those, set the path to the items to ${suggestPath([...steps, ...items.steps])}. ` +
+      `To take each such object as one item, set it to ${suggestPath(steps)}.`,
     'records',
   )
 }

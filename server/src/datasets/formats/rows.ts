@@ -33,7 +33,7 @@ export interface FileRow extends RecordLocation {
 
 /** Put this before any advice that assumes a header: following that advice would lose a first row that is an item. */
 export const headerlessHint = (header: RecordLocation) =>
-  `If ${formatRecordLocation(header)} is an item and not a header, say that the first row is an item (\`header: false\`).`
+  `If ${formatRecordLocation(header)} is an item and not a header, say so (\`header: false\`).`
 
 /** Readers give rows a batch at a time, since an `await` for each row would cost more than parsing it. */
 export type RowBatches = AsyncIterable<FileRow[]>
