@@ -147,7 +147,7 @@ test('failed items are found in an edited dataset, and never seem to have improv
   const last = await run({ items, part: { onlyFailed: 'last' }, wrong: [3] })
   expect([last.summary.total, last.gate.reasons]).toEqual([
     12,
-    expect.arrayContaining([`Its items failed or errored in ${still.id}.`]),
+    expect.arrayContaining([`Its items failed or errored in an earlier job (${still.id}).`]),
   ])
   const fixed = await run(settings)
   expect([fixed.gate.outcome, await comparisonOf(team, fixed)]).toEqual(['PASS', null])

@@ -18,7 +18,7 @@ test('any secret opens, and never seals the same way twice', () => {
 test('a secret opens only for its purpose and its key', () => {
   const sealed = cipher.seal('token', 'a')
   expect(() => cipher.open(sealed, 'b')).toThrow(/authenticate/)
-  expect(() => cipherOf(2).open(sealed, 'a')).toThrow(/another FORGE_ENCRYPTION_KEY/)
+  expect(() => cipherOf(2).open(sealed, 'a')).toThrow(/another key \(`FORGE_ENCRYPTION_KEY`\)/)
 })
 
 test('a changed byte or a shortened tag does not open', () => {

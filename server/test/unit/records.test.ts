@@ -73,7 +73,12 @@ test.each([
 
 test.each([
   ['a.json', SQUAD, '$.data[', /records is not a JSONPath/],
-  ['a.json', SQUAD, '$.data[*].qas[*]', `finds nothing at $.data[*].qas[*]. Perhaps \`records: "${QUESTIONS}"\`.`],
+  [
+    'a.json',
+    SQUAD,
+    '$.data[*].qas[*]',
+    `finds nothing at $.data[*].qas[*]. Perhaps ${QUESTIONS} (\`records: "${QUESTIONS}"\`).`,
+  ],
   ['a.json', SQUAD, '$..level', 'The item at $.data[0].paragraphs[0].qas[0].level must be an object'],
   ['a.jsonl', '{"qas":["a"]}\n{"qas":[{"n":1}]}', '$.qas', 'The item at $.qas[0] of line 2 has no value for its input'],
   ['a.jsonl', '{"qas":["a"]}\n{"QAs":["b"]}', '$.qas[*]', 'cannot follow $.qas[*]: line 2 has no "qas".'],

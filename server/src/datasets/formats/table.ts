@@ -90,7 +90,8 @@ export function requireUsableHeader(header: TableHeader, options: ReadOptions) {
     throw badInput(
       `The file seems to have no header: ${formatRecordLocation(header)} looks like an item, with ${formatQuotedList(names.slice(0, 6))}. ` +
         'Say that the first row is an item (`header: false`) and give the columns by number' +
-        ` (\`input: 1${names.length > 1 ? `\` and \`expected: ${names.length}` : ''}\`). Only if that row names the columns, say so (\`header: true\`).`,
+        (names.length > 1 ? ` (\`input: 1\` and \`expected: ${names.length}\`)` : ' (`input: 1`)') +
+        `. Only if that row names the columns, say so (\`header: true\`).`,
       'header',
     )
   }
