@@ -7,6 +7,9 @@ export const INVESTIGATION = `query ($job: ID!) { investigation(job: $job) {
   verdict { state headline } confidence answers { question statements { ${TOLD} } }
   timeline(first: 200) { nodes { kind at statement { ${TOLD} } } }
   causes { immediate { ${TOLD} } contributing { ${TOLD} } historical { ${TOLD} } relatedChanges { ${TOLD} } }
+  summary { cause { ${TOLD} } confidence outcome changeNotes { ${TOLD} } symptoms { ${TOLD} }
+    earlier { title job { id } changes { pin } } }
+  examples { run { id sequence outcome } compared { kind baseline { output } candidate { output } } }
   impact { ${TOLD} } memory { ${TOLD} } actions { ${ACTION} } followUps { question about subject { id } } } }`
 
 export const ANSWER = `intent verdict { state headline } confidence understood about steps { ${TOLD} } impact { ${TOLD} }

@@ -127,7 +127,10 @@ export const failureExplain: Intent = {
           say(`This is the newest ${kind} ${describeScope(asked)}, from ${formatIsoDay(file.at)}.`, file.id),
         sayOutcome(job, file.title),
         ...causes.immediate
-          .map((cause) => ({ ...cause, text: 'The top cause rests on these.' }))
+          .map((cause) => ({
+            ...cause,
+            text: `The top cause is ${cause.basis === 'INFERRED' ? 'a reading of what changed' : 'read from the job itself'}.`,
+          }))
           .filter(({ references }) => references.length > 1),
         ...causes.contributing.slice(0, MAX_OTHER_CAUSES),
         ...sayRest(causes.contributing.length, MAX_OTHER_CAUSES, file.id),

@@ -13,13 +13,11 @@ import { kindNoun, versionId } from '../../versions/kinds.ts'
 import { toJobId } from '../../evaluations/jobs/jobs.ts'
 import { CAUSES } from '../causes.ts'
 import { say, infer, MAX_LISTED, suggest, sayUnknown, compact, type Action, type Statement } from '../statements.ts'
+import { deriveSummary, describeOutsideCause, NO_GOOD_JOB } from './derive-summary.ts'
 import type { InvestigationFacts } from './investigation-facts.ts'
 import { formatPrecedentsHeadline, sayChanges, sayFinding, sayOutcome, sayPrecedent } from './record-statements.ts'
 import { listPinnedDecisions, isRecent, computeTimeline } from './timeline.ts'
 import { toRollbackAction } from './rollback-options.ts'
-
-const describeOutsideCause = ({ job }: InvestigationFacts) =>
-  findStoredDrop(job)?.changed.includes('PROFILE') ? 'a judge or a scorer' : 'the service, its load or chance'
 
 const describeUnchangedPins = ({ job }: InvestigationFacts) =>
   findStoredDrop(job)
@@ -29,9 +27,7 @@ const describeUnchangedPins = ({ job }: InvestigationFacts) =>
 function describeRelatedChanges(file: InvestigationFacts): Statement[] {
   const { id, lastGood, relatedDays } = file
   const goodId = lastGood && `evaluation:${lastGood.job.id}`
-  const noneGood =
-    'No earlier job of this agent and dataset was free of trouble, so there is nothing to set it against.'
-  let differences = [sayUnknown(noneGood, id)]
+  let differences = [sayUnknown(NO_GOOD_JOB, id)]
   const outside = file.isTroubled ? `, so the cause lies outside Forge: in ${describeOutsideCause(file)}` : ''
   if (lastGood?.changes.length === 0) differences = [infer(`${describeUnchangedPins(file)}${outside}.`, id, goodId)]
   else if (lastGood) differences = sayChanges(lastGood.changes, goodId as string)
@@ -84,7 +80,8 @@ function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: Inve
         : (CAUSES[cause].group === 'ANSWER' && examples[0]) || id,
   }))
   const compared = lastGood && { text: 'Compare it with the last good job.', id, against: toJobId(lastGood.job) }
-  return compact([...rollbacks.map(toRollbackAction), ...fixes, compared])
+  const resume = job.status === 'CANCELLED' && { text: 'Resume the job.', id }
+  return compact([...rollbacks.map(toRollbackAction), ...fixes, resume, compared])
 }
 
 function describeConfidence({ job, id, rootCause }: InvestigationFacts): Statement[] {
@@ -125,7 +122,7 @@ export function deriveInvestigation(file: InvestigationFacts) {
       hasEnded(job) ? `evidence:${id}` : id,
     ),
     lastGood && sayOutcome(lastGood.job, `The last good job, ${lastGood.title},`),
-    examples.length > 0 && say('Runs that show the top cause.', ...examples),
+    examples.length > 0 && say(`The top cause, with ${pluralize(examples.length, 'run')} to show it.`, ...examples),
   ])
   const answers = {
     'What happened?': [sayOutcome(job, title), say(reason, id)],
@@ -145,6 +142,7 @@ export function deriveInvestigation(file: InvestigationFacts) {
     job,
     verdict: { state, headline: top?.text ?? (state === 'HEALTHY' ? rootCause.headline : unexplained) },
     confidence: confidenceForItems(countScoredItems(job)),
+    summary: deriveSummary(file),
     rootCause,
     timeline: computeTimeline(file),
     causes,

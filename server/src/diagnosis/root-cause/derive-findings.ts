@@ -7,7 +7,7 @@ import type { AmountChange } from '../../comparisons/amounts.ts'
 import { isAmountCheck, type GateCheckResult } from '../../comparisons/gate/checks.ts'
 import type { Effect } from '../../evaluations/pairing/verdict.ts'
 import { describeAmount } from '../../comparisons/wording.ts'
-import { PART_NAMES, type DroppedSlice, type ChangedPart } from '../../evaluations/drops/drop.ts'
+import { describeSlice, PART_NAMES, type DroppedSlice, type ChangedPart } from '../../evaluations/drops/drop.ts'
 import { parsePins } from '../../evaluations/jobs/pins.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import type { Pin } from '../../evaluations/baselines/job-setup.ts'
@@ -176,7 +176,8 @@ function deriveSliceFinding({ weakSlices, contrast, symptoms }: RootCauseFacts, 
   // An outage takes whole slices with it, and those say nothing of the answers.
   if (fallen && wrong.regressed * 2 < fallen.regressed) return []
   if (fallen) {
-    const explanation = `Of the ${pluralize(contrast?.counts.REGRESSED ?? 0, 'item')} that regressed, ${formatCount(fallen.regressed)} are among the ${formatCount(fallen.items)} with ${fallen.column} = ${fallen.value}.`
+    const others = (contrast?.counts.REGRESSED ?? 0) - fallen.regressed
+    const explanation = `${describeSlice(fallen)}, and ${others > 0 ? `so did ${pluralize(others, 'other item')}` : 'no other item did'}.`
     const same = weakSlices.find(({ column, value }) => column === fallen.column && value === fallen.value)
     const weight = weigh(fallen.regressed, contrast?.counts.REGRESSED ?? 0, wrong.regressed)
     const examples = same ? [same.example] : []

@@ -33,6 +33,8 @@ export interface RootCause {
   conclusion: keyof typeof CONCLUSIONS
   headline: string
   findings: CauseFinding[]
+  /** What the findings set the job against. `regressed` holds the sequences of the items that got worse. */
+  analysis?: { comparison: Comparison | null; contrast: BaselineContrast | null; regressed: ReadonlySet<number> }
 }
 
 const conclude = (conclusion: RootCause['conclusion'], headline: string): RootCause => ({
@@ -93,10 +95,11 @@ async function analyse(ctx: Context, job: EvaluationJob, comparison: Comparison 
     usable ? loadRegressedSequences(ctx, usable) : [],
     job.failed > 0 ? loadWeakSlices(ctx, job) : [],
   ])
-  const symptoms = await countSymptoms(ctx, job, new Set(regressed))
+  const analysis = { comparison, contrast, regressed: new Set(regressed) }
+  const symptoms = await countSymptoms(ctx, job, analysis.regressed)
   const findings = deriveFindings({ job, symptoms, weakSlices, contrast, checks }, ctx.config.thresholds)
   const [top] = findings
-  return top ? ({ conclusion: 'FOUND', headline: formatFinding(top), findings } satisfies RootCause) : null
+  return top ? ({ conclusion: 'FOUND', headline: formatFinding(top), findings, analysis } satisfies RootCause) : null
 }
 
 /** Compares a job with the one that it dropped from, else its gate's baseline, else the last good job before it. */

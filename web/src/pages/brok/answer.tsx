@@ -1,17 +1,11 @@
 import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { ADVISED_ROLLBACK, AdvisedRollback } from '../../ui/jobs/promote/advised-rollback.tsx'
-import { BasisBadges, STATE_LABELS } from '../../ui/record/labels.tsx'
+import { STATE_LABELS } from '../../ui/record/labels.tsx'
+import { Provenance } from '../../ui/record/provenance.tsx'
 import { REFERENCE, ReferenceName } from '../../ui/record/reference.tsx'
 import { StatusBanner } from '../../ui/display/status.tsx'
-import {
-  ACTION,
-  ActionList,
-  QUESTION_CLASS,
-  STATEMENT,
-  StatementList,
-  withoutReference,
-} from '../../ui/diagnosis/statements.tsx'
+import { ACTION, ActionList, QUESTION_CLASS, STATEMENT, StatementList } from '../../ui/diagnosis/statements.tsx'
 import type { BrokRequest } from './conversation.ts'
 
 export const ANSWER = graphql(
@@ -80,28 +74,12 @@ function FollowUps(answer: Props) {
 }
 
 export function AnswerView(answer: Props) {
-  const { about, understood, verdict, confidence, recommendations } = answer
-  const first = [...answer.steps, ...answer.impact].find(({ references }) => references.some(({ id }) => id === about))
-  const linkSubjectOnce = (statements: typeof answer.steps) =>
-    statements.map((statement) => (statement === first ? statement : withoutReference(statement, about)))
-  // The choices are the buttons below. Links of the same names would lead away from the question.
-  const steps = asksForSubject(answer)
-    ? answer.steps.map((step) => ({ ...step, references: [] }))
-    : linkSubjectOnce(answer.steps)
-  const impact = linkSubjectOnce(answer.impact)
+  const { understood, verdict, confidence, steps, impact, recommendations } = answer
   return (
     <>
       {understood && <p className="text-muted wrap-anywhere">{understood}</p>}
-      <StatusBanner
-        {...STATE_LABELS[verdict.state]}
-        action={
-          <>
-            <BasisBadges confidence={confidence} />
-            <AdvisedRollback {...answer} />
-          </>
-        }
-      >
-        {verdict.headline}
+      <StatusBanner {...STATE_LABELS[verdict.state]} action={<AdvisedRollback {...answer} />}>
+        {verdict.headline} <Provenance confidence={confidence} />
       </StatusBanner>
       <div className="card divide-y empty:hidden">
         {steps.length > 0 && (

@@ -1,6 +1,8 @@
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { JOB_NAME } from '../../ui/navigation/links.tsx'
 import { ACTION, STATEMENT } from '../../ui/diagnosis/statements.tsx'
+import { CHANGE } from '../../ui/record/changes.tsx'
+import { EXAMPLE } from './examples.tsx'
 
 export const INVESTIGATION = graphql(
   `
@@ -9,32 +11,58 @@ export const INVESTIGATION = graphql(
         job {
           ...JobName
           status
+          part {
+            description
+          }
           promptVersion {
             id
+          }
+          datasetVersion {
+            id
+            artifact {
+              id
+            }
           }
         }
         verdict {
           state
-          headline
+        }
+        summary {
+          cause {
+            ...Statement
+          }
+          confidence
+          outcome
+          earlier {
+            id
+            title
+            job {
+              createdAt
+              datasetVersion {
+                id
+                artifact {
+                  id
+                }
+              }
+            }
+            changes {
+              ...ExplainedChange
+            }
+          }
+          changeNotes {
+            ...Statement
+          }
+          symptoms {
+            ...Statement
+          }
+        }
+        examples {
+          ...Example
         }
         answers {
           question
           statements {
             ...Statement
-          }
-        }
-        causes {
-          immediate {
-            text
-          }
-          contributing {
-            text
-          }
-          historical {
-            text
-          }
-          relatedChanges {
-            text
           }
         }
         timeline(first: 500) {
@@ -52,6 +80,10 @@ export const INVESTIGATION = graphql(
         }
         actions {
           ...Action
+          target {
+            id
+            kind
+          }
         }
         followUps {
           question
@@ -60,7 +92,7 @@ export const INVESTIGATION = graphql(
       }
     }
   `,
-  [JOB_NAME, STATEMENT, ACTION],
+  [JOB_NAME, STATEMENT, ACTION, CHANGE, EXAMPLE],
 )
 
 export type InvestigationData = NonNullable<ResultOf<typeof INVESTIGATION>['investigation']>

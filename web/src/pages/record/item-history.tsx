@@ -19,12 +19,13 @@ import {
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { PageLayout, Section } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
-import { BLAME_LABELS, BasisBadges } from '../../ui/record/labels.tsx'
+import { BLAME_LABELS } from '../../ui/record/labels.tsx'
+import { Provenance } from '../../ui/record/provenance.tsx'
 import { StatusLabel, Tag, StatusBanner } from '../../ui/display/status.tsx'
 import { DataTable } from '../../ui/display/table.tsx'
 import { TextBlock } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { CHANGE, ExplainedChanges } from './changes.tsx'
+import { CHANGE, ExplainedChanges } from '../../ui/record/changes.tsx'
 import { MessageBlock } from '../../ui/display/message.tsx'
 
 const BLAME = graphql(
@@ -171,8 +172,8 @@ function HistoryPage({ blame, job }: { blame: Blame; job?: FragmentOf<typeof JOB
       }
       actions={<ItemHistorySelect item={item.id} dataset={item.version.artifact.id} agent={agent} />}
     >
-      <StatusBanner {...BLAME_LABELS[blame.status]} action={<BasisBadges {...blame} />}>
-        {blame.headline}
+      <StatusBanner {...BLAME_LABELS[blame.status]}>
+        {blame.headline} <Provenance {...blame} />
       </StatusBanner>
       <div className="grid gap-4 md:grid-cols-2">
         {item.input !== null && <MessageBlock label="Input" text={item.input} />}

@@ -5,9 +5,9 @@ import { DECISION, DecisionNote } from '../../ui/record/decision.tsx'
 import { CompareLink, JOB_NAME, JobLink, formatJobName } from '../../ui/navigation/links.tsx'
 import { Section } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
-import { BasisBadges } from '../../ui/record/labels.tsx'
+import { Provenance } from '../../ui/record/provenance.tsx'
 import { DescriptionList } from '../../ui/display/text.tsx'
-import { CHANGE, ExplainedChanges } from './changes.tsx'
+import { CHANGE, ExplainedChanges } from '../../ui/record/changes.tsx'
 import { JobReference, LoadedNode, RecordLayout, type RecordAddress } from './record-layout.tsx'
 
 const PRECEDENT = graphql(
@@ -96,7 +96,7 @@ export const PrecedentPage = ({ id, after }: RecordAddress) => (
         />
         {resolution && (
           <>
-            <Section title="What resolved it" aside={<BasisBadges {...resolution} />}>
+            <Section title="What resolved it" aside={<Provenance basis={resolution.basis} />}>
               {resolution.decisions.totalCount === 0 && (
                 <p className="text-muted">No decision was made between the two jobs.</p>
               )}

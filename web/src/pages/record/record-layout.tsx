@@ -4,7 +4,7 @@ import type { QueryResult } from '../../api/use-api-query.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { formatJobName, GraphButton, ProjectLink, type JOB_NAME } from '../../ui/navigation/links.tsx'
 import { PageLayout, NotFound } from '../../ui/layout/page.tsx'
-import { BasisBadges } from '../../ui/record/labels.tsx'
+import { Provenance } from '../../ui/record/provenance.tsx'
 import { StatusBanner, type StatusDisplay } from '../../ui/display/status.tsx'
 import { CopyButton } from '../../ui/display/text.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
@@ -40,8 +40,8 @@ export const RecordLayout = ({ object, title, about, verdict, sentence, source, 
     about={about}
     actions={<GraphButton id={source} derived />}
   >
-    <StatusBanner {...verdict} action={<BasisBadges {...object} />}>
-      {sentence}
+    <StatusBanner {...verdict}>
+      {sentence} <Provenance {...object} />
     </StatusBanner>
     {children}
   </PageLayout>

@@ -85,7 +85,7 @@ const Advisors = ({ advisors }: Report) => (
       <li key={advisor} className="grid grid-cols-[4rem_9rem_minmax(0,1fr)] items-start gap-x-3 px-4 py-1.5">
         <span className="font-medium">{humanizeName(advisor)}</span>
         <StatusLabel {...OUTCOMES[outcome]} />
-        <span>
+        <span className="max-sm:col-span-full">
           {summary} <span className="text-muted">{wouldHelp.join(' ')}</span>
         </span>
       </li>
@@ -117,7 +117,6 @@ export function AdviceView({ subject, isPage = false }: { subject: string; isPag
       {({ advice }) => (
         <>
           <StatusBanner {...getAdviceStatus(advice)}>{advice.headline}</StatusBanner>
-          {advice.advisors.length > 1 && <Advisors {...advice} />}
           {advice.categories.length > 0 && (
             <Section title="Recommendations" aside={<Categories {...advice} chosen={category} />}>
               {advice.recommendations.totalCount === 0 ? (
@@ -135,6 +134,11 @@ export function AdviceView({ subject, isPage = false }: { subject: string; isPag
                 </ol>
               )}
               <Pager list={advice.recommendations} />
+            </Section>
+          )}
+          {advice.advisors.length > 1 && (
+            <Section title="What was looked at">
+              <Advisors {...advice} />
             </Section>
           )}
         </>

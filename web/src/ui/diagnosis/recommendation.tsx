@@ -35,19 +35,7 @@ export const RECOMMENDATION = graphql(`
 
 type Props = FragmentOf<typeof RECOMMENDATION> & { startsOpen: boolean; showsSubject: boolean }
 
-const Evidence = ({ evidence }: Pick<Props, 'evidence'>) => (
-  <ul>
-    {evidence.map(({ id, kind, title }) => (
-      <li key={id}>
-        <OpenLink id={id}>{title}</OpenLink>{' '}
-        <span className="text-xs text-muted">{humanizeName(kind).toLowerCase()}</span>
-      </li>
-    ))}
-  </ul>
-)
-
 export function RecommendationRow({ subject, category, why, items, ...rest }: Props) {
-  const isCited = rest.evidence.some(({ id }) => id === subject.id)
   const behind = items > 0 ? `from ${pluralize(items, 'scored item')}` : 'as no job has measured it'
   return (
     <RankedRow
@@ -55,14 +43,12 @@ export function RecommendationRow({ subject, category, why, items, ...rest }: Pr
       note={rest.showsSubject && subject.title}
       text={why}
       aside={<Tag>{humanizeName(category)}</Tag>}
+      provenance={{ basis: rest.basis, confidence: rest.confidence, references: rest.evidence, behind }}
       facts={[
         ['How to fix', rest.howToFix],
         ['What to expect', rest.expectedImprovement],
         ['What changed', rest.whatChanged],
-        ['Confidence', `${humanizeName(rest.confidence)}, ${behind}`],
-        ['Basis', humanizeName(rest.basis)],
-        ['Subject', rest.showsSubject && !isCited && <OpenLink id={subject.id}>{subject.title}</OpenLink>],
-        ['Evidence', <Evidence evidence={rest.evidence} />],
+        ['Subject', rest.showsSubject && <OpenLink id={subject.id}>{subject.title}</OpenLink>],
       ]}
     />
   )

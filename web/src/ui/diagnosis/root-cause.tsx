@@ -4,7 +4,6 @@ import type { ReactNode } from 'react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { Section } from '../layout/page.tsx'
 import { RankedRow } from './ranked-row.tsx'
-import { BasisBadges } from '../record/labels.tsx'
 import { REFERENCE, References } from '../record/reference.tsx'
 
 export const ROOT_CAUSE = graphql(
@@ -48,15 +47,10 @@ const Finding = ({ runs, share, examples, references, ...finding }: FindingProps
     {...finding}
     note={runs !== null && share !== null && `${pluralize(runs, 'run')}, ${formatPercent(share)} of all`}
     text={finding.explanation}
-    aside={
-      <span className="*:items-end max-lg:*:flex-col">
-        <BasisBadges basis={finding.basis} confidence={finding.confidence} />
-      </span>
-    }
+    provenance={{ basis: finding.basis, confidence: finding.confidence, references }}
     facts={[
       ['What to do', finding.recommendation],
       ['Examples', examples.length > 0 && <References references={examples} />],
-      ['Rests on', references.length > 0 && <References references={references} />],
     ]}
   />
 )

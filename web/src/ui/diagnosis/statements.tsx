@@ -2,8 +2,8 @@
 import { Link } from '@tanstack/react-router'
 import { ArrowRight } from 'lucide-react'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { BasisBadges } from '../record/labels.tsx'
-import { REFERENCE, References } from '../record/reference.tsx'
+import { Provenance } from '../record/provenance.tsx'
+import { REFERENCE } from '../record/reference.tsx'
 
 export const STATEMENT = graphql('fragment Statement on Statement { text basis references { ...CitedReference } }', [
   REFERENCE,
@@ -12,27 +12,19 @@ export const STATEMENT = graphql('fragment Statement on Statement { text basis r
 export const ACTION = graphql('fragment Action on Action { text path }')
 
 export type StatementData = FragmentOf<typeof STATEMENT>
-type ListedStatement = StatementData & { lead?: string }
 export type ActionData = FragmentOf<typeof ACTION>
 
-/** For what nearly every statement of a list rests on, and is linked elsewhere. */
-export const withoutReference = (statement: StatementData, id: string | null): StatementData => ({
-  ...statement,
-  references: statement.references.filter((reference) => reference.id !== id),
-})
+export const StatementText = ({ text, ...provenance }: StatementData) => (
+  <p className="wrap-anywhere">
+    {text} <Provenance {...provenance} />
+  </p>
+)
 
-export const StatementList = ({ label, statements }: { label: string; statements: ListedStatement[] }) => (
-  <ol aria-label={label} className="flex min-w-0 flex-col gap-2.5">
-    {statements.map(({ lead, text, basis, references }, index) => (
-      <li key={index} className="flex items-start justify-between gap-3">
-        <div className="flex min-w-0 flex-col gap-1">
-          <p className="wrap-anywhere">
-            {lead && <strong className="font-semibold">{lead}. </strong>}
-            {text}
-          </p>
-          <References references={references} />
-        </div>
-        <BasisBadges basis={basis} />
+export const StatementList = ({ label, statements }: { label: string; statements: StatementData[] }) => (
+  <ol aria-label={label} className="flex min-w-0 flex-col gap-2">
+    {statements.map((statement, index) => (
+      <li key={index}>
+        <StatementText {...statement} />
       </li>
     ))}
   </ol>

@@ -84,7 +84,7 @@ export const ReferenceLink = ({ id, className, ...name }: ReferenceData & { clas
 const NAMED_AFTER_A_JOB = new Set<ReferenceData['kind']>(['OBSERVATION', 'EVIDENCE', 'PRECEDENT'])
 
 export const References = ({ references }: { references: ReferenceData[] }) => (
-  <span className="flex flex-wrap gap-1 empty:hidden">
+  <span className="flex flex-col items-start empty:hidden">
     {references.map((reference) => (
       <ReferenceLink
         key={reference.id}
@@ -94,7 +94,7 @@ export const References = ({ references }: { references: ReferenceData[] }) => (
             ? `${humanizeName(reference.kind)}: ${reference.title}`
             : reference.title
         }
-        className="h-6 rounded-md bg-hover px-1.5 text-xs [&>svg]:size-3.5"
+        className="link min-h-6 [&>svg]:size-3.5"
       />
     ))}
   </span>
