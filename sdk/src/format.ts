@@ -44,9 +44,17 @@ export const formatChange = (share: number) => `${formatSignedPoints(share)}%`
 
 export const formatPValue = (p: number) => (p < 0.0001 ? 'p < 0.0001' : `p = ${toSignificant(p, 3)}`)
 
-/** A score short of 1 never reads as 1. */
-export const formatScore = (score: number) =>
-  toDecimal(score < 1 ? Math.min(0.999, toSignificant(score, 3)) : toSignificant(score, 3))
+const DOUBLE_DIGITS = 15
+
+/** A score short of 1 never reads as 1, and it gets as many digits as keep it on its own side of the threshold. */
+export function formatScore(score: number, threshold?: number | null) {
+  const round = (digits: number) => Math.min(score < 1 ? 1 - 10 ** -digits : Infinity, toSignificant(score, digits))
+  const getSide = (n: number) =>
+    Math.sign(toSignificant(n, DOUBLE_DIGITS) - toSignificant(threshold ?? n, DOUBLE_DIGITS))
+  let digits = 3
+  while (digits < DOUBLE_DIGITS && getSide(round(digits)) !== getSide(score)) digits++
+  return toDecimal(round(digits))
+}
 
 /** For a price or a limit, which is shown as it was written. */
 export const formatExactDollars = (usd: number) => (usd === 0 ? '$0' : `$${toDecimal(usd, 2)}`)

@@ -127,7 +127,7 @@ export const COMPARE = graphql(
 export const REPORT = graphql(
   `query ($id: ID!, $withFailures: Boolean!) {
   evaluationJob(id: $id) {
-    id status statusReason stopCause stoppedEarly url trials maxTrials maxCostUsd spentUsd startedAt completedAt erasedAt expiredAt
+    id status statusReason stopCause stoppedEarly url trials maxTrials maxCostUsd spentUsd startedAt completedAt durationMs erasedAt expiredAt
     progress { planned }
     topsUp { id }
     part { description items datasetItems }

@@ -15,7 +15,7 @@ export function describeThinBaseline({ cells }: PairedCounts, margin: number, is
 
 /** For an INCONCLUSIVE verdict. */
 export function adviseSettling({ cells, rounds }: PairedCounts, margin: number, itemsToSettle: number) {
-  const moreItems = `About ${pluralize(itemsToSettle, 'item')} would settle it`
+  const moreItems = `About ${pluralize(itemsToSettle, 'item')} would settle it with 80% power`
   if (isSteady(cells, 'after')) return `${moreItems}. More trials would not, since each gave the same results.`
   if (!rounds) return `${moreItems}, and so may automatic trials (\`trials: auto\`), which are added while it is open.`
   if (isLimitedByBaseline(cells, margin)) return ''

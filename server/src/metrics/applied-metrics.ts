@@ -29,7 +29,7 @@ const meetsCondition = ({ when = {} }: Metric, lookUp: Lookup) =>
   })
 
 /** With the provider and the model that the job pinned for it. */
-function pinJudge(metric: Extract<Metric, { provider: string }>, { checks }: Profile): Metric {
+export function pinJudge(metric: Extract<Metric, { provider: string }>, { checks }: Profile): Metric {
   const pinned = checks?.judges.find(
     ({ written }) => written?.provider === metric.provider && written.model === metric.model,
   )

@@ -4,6 +4,17 @@ import { normalCdf } from './distributions.ts'
 
 type TrialCounts = Record<'passed' | 'failed', number>
 
+/** How many more passes an item's baseline has than chance would give it, and the variance of that by chance. */
+export function computeExcess(before: TrialCounts, after: TrialCounts) {
+  const [earlier, later] = [before.passed + before.failed, after.passed + after.failed]
+  const [all, passed] = [earlier + later, before.passed + after.passed]
+  if (earlier === 0 || later === 0) return { value: 0, variance: 0 }
+  return {
+    value: before.passed - (earlier * passed) / all,
+    variance: (earlier * later * passed * (all - passed)) / (all ** 2 * (all - 1)),
+  }
+}
+
 /**
  * The two-sided p-value of the Cochran–Mantel–Haenszel test, with a continuity correction: whether each item's passes
  * could have fallen to the two jobs by chance.
@@ -11,11 +22,9 @@ type TrialCounts = Record<'passed' | 'failed', number>
 export function mantelHaenszelTest(groups: { before: TrialCounts; after: TrialCounts; items: number }[]) {
   let [excess, variance] = [0, 0]
   for (const { before, after, items } of groups) {
-    const [earlier, later] = [before.passed + before.failed, after.passed + after.failed]
-    const [all, passed] = [earlier + later, before.passed + after.passed]
-    if (earlier === 0 || later === 0) continue
-    excess += items * (before.passed - (earlier * passed) / all)
-    variance += (items * earlier * later * passed * (all - passed)) / (all ** 2 * (all - 1))
+    const item = computeExcess(before, after)
+    excess += items * item.value
+    variance += items * item.variance
   }
   return Math.abs(excess) <= 0.5 ? 1 : 2 * normalCdf((0.5 - Math.abs(excess)) / Math.sqrt(variance))
 }

@@ -5,8 +5,6 @@ import { Z, type Interval } from './wilson.ts'
 
 export const ALPHA = 0.05
 
-/** The 80th percentile of the standard normal distribution. */
-const Z_POWER = 0.8416212335729143
 /** Makes a whole number of every share of up to 16 trials, and of the round numbers beyond. */
 const SCALE = 72_072_000
 /** Past this many steps of the exact test, there are enough items for the normal approximation. */
@@ -84,10 +82,4 @@ export function pairedInterval(differences: Differences, pValue: number): Interv
   const centre = sum / (n + 2)
   const half = Z * Math.sqrt(((squares + 2) / (n + 2) - centre ** 2) / (n + 2))
   return alignIntervalWithTest(pValue, sum, { low: Math.max(-1, centre - half), high: Math.min(1, centre + half) })
-}
-
-/** About how many items like these it takes to find a difference of the size seen, with 80% power. */
-export function estimateItemsNeeded(differences: Differences) {
-  const { n, sum, squares } = sumDifferences(differences)
-  return Math.max(n + 1, Math.ceil(((Z + Z_POWER) ** 2 * squares * n) / sum ** 2))
 }

@@ -261,6 +261,14 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
     await team.act('resumeEvaluation', id)
     expect((await team.ended(id)).summary.passed).toBe(400)
     expect(agent.requests).toHaveLength(416)
+    const readTimes = async () =>
+      (await team.run(`{ evaluationJob(id: "${id}") { startedAt completedAt durationMs } }`)).evaluationJob
+    const { startedAt, completedAt, durationMs } = await readTimes()
+    expect(durationMs).toBeGreaterThan(0)
+    expect(Date.parse(completedAt) - Date.parse(startedAt) - durationMs).toBeGreaterThanOrEqual(500)
+    // As a job that was resumed before stops were timed.
+    await forge.server.services.db.evaluationJob.update({ where: { id: id.split(':')[1] }, data: { stoppedMs: null } })
+    expect((await readTimes()).durationMs).toBeNull()
     await team.act('cancelEvaluation', id)
     expect((await team.job(id)).status).toBe('COMPLETED')
     await expect(team.act('resumeEvaluation', id)).rejects.toMatchObject({ code: 'CONFLICT' })

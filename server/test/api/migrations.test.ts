@@ -42,6 +42,7 @@ const LANDED = {
   '20270124200000_parts': 'f9a4f28c01d52959',
   '20270124300000_slices': '764093091fa29b3e',
   '20270124500000_job_statistics': 'c6330f5fed15a283',
+  '20270124600000_stopped_time': 'db914815927faec3',
 }
 
 async function migrateAt(url, folder?) {

@@ -75,8 +75,8 @@ const LISTS = {
   ExplainedChange: [`${JOB} > precedents(first: 4) > nodes > resolution > changes`, 'fields'],
   Comparison: [`${JOB} > comparison`, 'changedPins items measures metrics outputDiff slices'],
   PinChange: [`${JOB} > comparison > changedPins`, 'fields'],
-  ItemResult: [`${JOB} > comparison > items(first: 1) > nodes > candidate`, 'results'],
-  Run: [RUN, 'failedAttempts results spans stages'],
+  ItemResult: [`${JOB} > comparison > items(first: 1) > nodes > candidate`, 'criteria results'],
+  Run: [RUN, 'criteria failedAttempts results spans stages'],
   Transcript: [`${RUN} > transcript`, 'turns'],
   Turn: [
     `${RUN} > transcript > turns`,

@@ -94,3 +94,17 @@ test('a larger value never reads as a smaller one', () => {
     }),
   )
 })
+
+test.each([
+  [0.696, 0.7, '0.696'],
+  [0.6996, 0.7, '0.6996'],
+  [0.699_999_96, 0.7, '0.69999996'],
+  [0.7, 0.7, '0.7'],
+  [0.7004, 0.7, '0.7004'],
+  [0.666_42, 0.6664, '0.66642'],
+  [0.999_99, 0.9995, '0.9999'],
+  [0.999_99, 1, '0.999'],
+  [1 - 0.7, 0.3, '0.3'],
+])('a score of %f against a threshold of %f reads %s', (score, threshold, text) => {
+  expect(formatScore(score, threshold)).toBe(text)
+})

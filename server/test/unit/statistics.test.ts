@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { negateDifferences, sumDifferences } from '../../src/statistics/differences.ts'
 import { fisherExactTest } from '../../src/statistics/fisher-exact.ts'
 import { meanInterval, pairedMeanTest, unpairedMeanTest } from '../../src/statistics/means.ts'
-import { estimateItemsNeeded, pairedInterval, signFlipTest } from '../../src/statistics/paired-test.ts'
+import { pairedInterval, signFlipTest } from '../../src/statistics/paired-test.ts'
 import { sequentialInterval, sequentialPValue, createDropDetector } from '../../src/statistics/sequential-test.ts'
 import { wilsonInterval } from '../../src/statistics/wilson.ts'
 
@@ -95,13 +95,6 @@ describe('the interval of a difference', () => {
       }),
     )
   })
-})
-
-test.each([
-  [1, 0, 20, 157],
-  [6, 3, 50, 393],
-])('%i worse and %i better of %i would be settled by %i items', (worse, better, items, needed) => {
-  expect(estimateItemsNeeded(oneTrial(worse, better, items))).toBe(needed)
 })
 
 describe('the sequential test', () => {

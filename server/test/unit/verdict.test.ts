@@ -4,7 +4,7 @@ import { seeded } from '../../bench/simulations.ts'
 import { combineChecks } from '../../src/comparisons/gate/checks.ts'
 import { computeFindings } from '../../src/comparisons/findings.ts'
 import { findRegressedSlices } from '../../src/evaluations/pairing/slices.ts'
-import { classifyItemChange } from '../../src/evaluations/pairing/verdict.ts'
+import { classifyItemChange, computeEffect, WHOLE_JOBS } from '../../src/evaluations/pairing/verdict.ts'
 import { formatCellKey, toCell } from '../../src/evaluations/pairing/cells.ts'
 import { amounts, cells, tally, trials } from '../support/tallies.ts'
 
@@ -36,7 +36,13 @@ test.each([
   ['unscored runs that do not', { ...DROP, 'P>U': 3 }, {}, 'REGRESSED FAIL', /fell by 50 points/],
   ['a small, sure drop', { 'P>F': 6, 'P>P': 994 }, {}, 'REGRESSED FAIL', /6 got worse and 0 better/],
   ['a sure gain', { 'F>P': 6, 'P>P': 14 }, { rules: { strict: true } }, 'IMPROVED PASS', /rose by 30 points/],
-  ['a drop of just the margin', { 'P>F': 1, 'P>P': 19 }, {}, 'INCONCLUSIVE UNDECIDED', /About 157 items would settle/],
+  [
+    'a drop of just the margin',
+    { 'P>F': 1, 'P>P': 19 },
+    {},
+    'INCONCLUSIVE UNDECIDED',
+    /About 193 items would settle it with 80% power/,
+  ],
   ['a drop under it', { 'P>F': 1, 'P>P': 20 }, {}, 'NO_CHANGE_DETECTED PASS', /up to 19 points cannot be ruled/],
   ['a wider margin', { 'P>F': 1, 'P>P': 19 }, { rules: { margin: 0.1 } }, 'NO_CHANGE_DETECTED PASS', /No change/],
   ['an unsure gain', { 'F>P': 5, 'P>P': 15 }, {}, 'NO_CHANGE_DETECTED PASS', /rose by 25 points/],
@@ -179,4 +185,37 @@ describe('slices', () => {
     const alarms = Array.from({ length: 1000 }, () => topics(Object.fromEntries(Array.from({ length: 20 }, slice))))
     expect(alarms.filter((found) => found.length > 0).length).toBeLessThanOrEqual(50)
   })
+})
+
+test.each([
+  [{ 'P>F': 1, 'P>P': 19 }, undefined],
+  [{ 'P>F': 12, 'F>P': 5, 'P>P': 43 }, undefined],
+  [{ 'PP>FF': 3, 'PP>PF': 1, 'PP>PP': 36 }, undefined],
+  [{ 'PPP>F': 3, 'PPF>P': 4, 'PPF>F': 2, 'PPP>P': 31 }, undefined],
+  [{ 'P>PF': 8, 'P>PP': 52 }, undefined],
+  [
+    { 'P>PPF': 11, 'P>PPP': 49 },
+    { trials: 3, maxTrials: 3 },
+  ],
+])('the items said to settle %j find its drop four times in five, and half as many do not', (items, rounds) => {
+  const [seen, options, random] = [cells(items), { ...WHOLE_JOBS, margin: 0.05, rounds }, seeded(1)]
+  const pool = seen.flatMap((cell, index) => Array(cell.items).fill(index))
+  function simulatePower(size) {
+    let found = 0
+    for (let job = 0; job < 1000; job++) {
+      const drawn = seen.map((cell) => ({ ...cell, items: 0 }))
+      for (let item = 0; item < size; item++) drawn[pool[Math.floor(random() * pool.length)]].items++
+      if (
+        computeEffect(
+          drawn.filter((cell) => cell.items > 0),
+          options,
+        ).verdict === 'REGRESSED'
+      )
+        found++
+    }
+    return found / 1000
+  }
+  const { itemsToSettle } = computeEffect(seen, options)
+  expect(simulatePower(itemsToSettle)).toBeGreaterThan(0.78)
+  expect(simulatePower(itemsToSettle / 2)).toBeLessThan(0.6)
 })

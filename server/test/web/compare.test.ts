@@ -4,20 +4,23 @@ import { expect } from 'vitest'
 import { test } from '../support/browser.ts'
 import { mockAgent } from '../support/mock-agent.ts'
 
-const items = Array.from({ length: 60 }, (_, i) => ({
-  input: `question ${i}`,
-  expected: 'the answer is yes',
-  topic: i < 15 ? 'refunds' : `other ${i % 3}`,
-}))
+const listItems = (length) =>
+  Array.from({ length }, (_, i) => ({
+    input: `question ${i}`,
+    expected: 'the answer is yes',
+    topic: i < 15 ? 'refunds' : `other ${i % 3}`,
+  }))
 
 /** The first build gets the last two items wrong. The second gets those right, and the refunds wrong. */
-async function twoBuilds(app) {
-  let isRight = (i) => i < 58
+async function twoBuilds(app, length = 60) {
+  let isRight = (i) => i < length - 2
   const { url } = await mockAgent(({ input }) => ({
     output: isRight(Number(input.split(' ')[1])) ? 'the answer is yes' : 'the answer is <b>no</b>',
   }))
   const run = async (version, flags = []) =>
-    (await app.forge(['eval', app.describe({ url, items, agent: { version } }), '--json', ...flags])).json()
+    (
+      await app.forge(['eval', app.describe({ url, items: listItems(length), agent: { version } }), '--json', ...flags])
+    ).json()
   const before = await run('good')
   isRight = (i) => i >= 15
   return { before, after: await run('bad', ['--baseline', 'active']), admin: await app.open() }
@@ -27,14 +30,14 @@ test(
   'the compare page leads from the verdict to each changed item, by keyboard too',
   { timeout: 120_000 },
   async ({ app }) => {
-    const { after, admin } = await twoBuilds(app)
+    const { after, admin } = await twoBuilds(app, 104)
     const { page } = admin
     const rows = page.getByRole('table', { name: 'Items' }).locator('tbody tr')
     const panel = page.getByRole('region', { name: 'Item', exact: true })
 
     await page.goto(after.comparison.url)
-    await admin.sees(/fell by 21.7 points.*15 got worse and 2 better/)
-    await expect.poll(() => rows.count()).toBe(60)
+    await admin.sees(/fell by 12.5 points.*15 got worse and 2 better/)
+    await expect.poll(() => rows.count()).toBe(100)
     expect(
       (await rows.allInnerTexts()).map((row) => /Regressed|Improved|Unchanged/.exec(row)[0]).slice(14, 18),
     ).toEqual(['Regressed', 'Improved', 'Improved', 'Unchanged'])
@@ -49,6 +52,18 @@ test(
     await page.keyboard.press('Escape')
     await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Open item 3')
 
+    await admin.follow('Open item 98')
+    await panel.getByText('100 of 104').waitFor()
+    await page.keyboard.press('j')
+    await panel.getByText('101 of 104').waitFor()
+    await admin.sees('Items 101 to 104 of 104, the end of the list.')
+    await panel.getByRole('button', { name: 'Previous' }).click()
+    await panel.getByText('100 of 104').waitFor()
+    await page.keyboard.press('Escape')
+    await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Open item 98')
+    await page.keyboard.press('j')
+    await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Open item 99')
+
     await admin.press(/^Improved/)
     await expect.poll(() => rows.count()).toBe(2)
     await page.reload()
@@ -60,7 +75,7 @@ test(
     expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0)
 
     await admin.follow('Swap')
-    await admin.sees(/rose by 21.7 points/)
+    await admin.sees(/rose by 12.5 points/)
     await admin.press('Save as a check')
     await admin.fill({ Name: 'Rollback', 'Most regressed items': '1' })
     await admin.press('Save')
@@ -107,7 +122,7 @@ test(
     await admin.fill({ 'Columns to give the pass rate by': 'topic' })
     await admin.inspect('run-slices')
     await admin.press('Run')
-    await admin.sees('The pass rate of NON_EMPTY is 100% (60 of 60), which meets the floor of 100%.')
+    await admin.sees('The pass rate of Non empty is 100% (60 of 60), which meets the floor of 100%.')
     await admin.sees('The pass rate where topic = refunds is 0% (0 of 15), under the floor of 98%.')
     await admin.sees('The pass rate where topic = other 0 or other 1 is 100% (30 of 30), which meets the floor of 90%.')
     const slices = (column) => page.getByRole('list', { name: `Pass rate by ${column}` }).getByRole('listitem')
@@ -123,7 +138,9 @@ test(
     const choices = page.getByRole('listbox', { name: 'Jobs' }).getByRole('option')
     await expect.poll(() => choices.count()).toBe(2)
     await page.keyboard.type('v1')
-    await expect.poll(() => choices.allInnerTexts()).toEqual([expect.stringContaining('bot v1 (good)')])
+    await expect
+      .poll(() => choices.allInnerTexts())
+      .toEqual([expect.stringMatching(/bot v1 \(good\)[^]*(Profile |Default metrics)/)])
     await admin.inspect('job-picker')
     await page.keyboard.press('Enter')
     await page.waitForURL(`**?against=${before.id}`)

@@ -37,7 +37,7 @@ test(
     await admin.choose('Profile', { label: 'Polite' })
     await admin.settled()
     await admin.press('Run')
-    await admin.sees('CONTAINS read a list of expected values entry by entry in 5 runs.')
+    await admin.sees('Contains read a list of expected values entry by entry in 5 runs.')
     await admin.sees('5 of 5 runs did not pass')
 
     await admin.go('Agents')

@@ -11,7 +11,7 @@ test(
     const provider = await mockProvider({
       chat: (body) =>
         isJudging(body)
-          ? JSON.stringify({ reasoning: 'Too curt', score: body.messages[1].content.includes('item-3') ? 0.2 : 1 })
+          ? JSON.stringify({ reasoning: 'Too curt', score: body.messages[1].content.includes('item-3') ? 0.6996 : 1 })
           : 'From the model',
     })
     const agent = await mockAgent((body, { response, call }) =>
@@ -33,7 +33,8 @@ test(
     await admin.choose('Provider', { label: 'Judge · mock-model' })
     await admin.inspect('judge-profile')
     await admin.press('Create')
-    expect(await page.getByRole('table', { name: 'Metrics' }).innerText()).not.toMatch(/exact.match/i)
+    await admin.sees(/Provider "Judge"/)
+    expect(await page.getByRole('table', { name: 'Metrics' }).innerText()).not.toMatch(/exact.match|provider:|LLM_/i)
 
     await admin.visit(url)
     await admin.press('Retry 1 error')
@@ -47,6 +48,13 @@ test(
     await admin.inspect('judged-job')
     await admin.follow('Open run 4')
     await admin.sees('Too curt')
+    const results = page.getByRole('list', { name: 'Results' })
+    expect(await results.innerText()).toMatch(
+      /0\.6996 \(threshold 0\.7\)\s+Failed[^]*Graded by Judge · mock-model\s+Rubric/,
+    )
+    await admin.sees(/^4 of 5$/)
+    await admin.press('Next')
+    await admin.sees('Item 5, trial 1')
     await page.keyboard.press('Escape')
     expect(agent.requests).toHaveLength(6)
 
@@ -54,6 +62,21 @@ test(
     await admin.fill({ Name: 'Hard cases' })
     await admin.press(/^Save/)
     await admin.sees(/^1 item ·/)
+
+    // The new dataset has no job, so it does not get the other one's judge.
+    const chosen = (label) => page.getByLabel(label, { exact: true }).locator('option:checked').innerText()
+    await admin.go('Overview')
+    await admin.press('Run evaluation')
+    await expect.poll(() => chosen('Profile')).toBe('Judged')
+    const usual = await chosen('Dataset')
+    await admin.choose('Dataset', { label: 'Hard cases' })
+    await expect.poll(() => chosen('Profile')).toMatch(/^Default/)
+    await admin.choose('Profile', { label: 'Judged' })
+    await admin.choose('Profile', '')
+    await admin.choose('Dataset', { label: usual })
+    await admin.settled()
+    expect(await chosen('Profile')).toMatch(/^Default/)
+    await admin.press('Cancel')
 
     await admin.go('Agents')
     await admin.press('New agent')

@@ -15,6 +15,7 @@ import { narrowToActiveVersion, findNewestJob, replyNoJob } from '../scope/jobs-
 import { explainPassRateChange } from '../explanations/score-change.ts'
 import { loadJobSubject } from '../scope/subject.ts'
 import { explainJobComparison } from '../explanations/comparison.ts'
+import { computeDurationMs } from '../../evaluations/jobs/duration.ts'
 
 const isCancelled = ({ status }: EvaluationJob) => status === 'CANCELLED'
 
@@ -64,11 +65,11 @@ export const evaluationExplain: Intent = {
     const metrics = (summary?.metrics ?? []).flatMap((metric) =>
       passRate(metric) === null ? [] : `${metric.label} ${formatPercent(passRate(metric) ?? 0)}`,
     )
-    const { startedAt, completedAt } = job
-    const took = startedAt && completedAt && formatDuration(Number(completedAt) - Number(startedAt))
+    const durationMs = computeDurationMs(job)
+    const took = durationMs === null ? '' : `, after running for ${formatDuration(durationMs)}`
     const timing =
-      took && (features.has('when') || features.has('howLong'))
-        ? ` It ended at ${formatIsoMinute(completedAt)}, ${took} after it began.`
+      job.completedAt && (features.has('when') || features.has('howLong'))
+        ? ` It ended at ${formatIsoMinute(job.completedAt)}${took}.`
         : ''
     const denial = features.has('cancelled') ? 'The job was not cancelled. ' : ''
     const ending = isCancelled(job) ? 'The job was cancelled. ' : denial

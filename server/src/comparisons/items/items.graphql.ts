@@ -1,4 +1,6 @@
 import { formatCount } from '@broks-forge/sdk/format'
+import { loadJob } from '../../evaluations/jobs/jobs.ts'
+import { CriterionType, loadCriteria } from '../../evaluations/runs/criteria.graphql.ts'
 import { RunOutcome } from '../../evaluations/runs/runs.graphql.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
@@ -53,6 +55,14 @@ export const ItemResultType = builder.objectRef<LocatedResult>('ItemResult').imp
     error: t.exposeString('error', { nullable: true }),
     latencyMs: t.exposeFloat('latencyMs', { nullable: true }),
     results: t.expose('results', { type: [MetricResult] }),
+    criteria: t.field({
+      type: [CriterionType],
+      description: 'Of the metrics and checks whose scores can lie between 0 and 1.',
+      async resolve({ item, which, sequence }, _args, ctx) {
+        const { profile, jobs } = item.comparison.sides[which]
+        return loadCriteria(ctx, profile, jobs[0] ? await loadJob(ctx, jobs[0].id) : null, sequence)
+      },
+    }),
   }),
 })
 
@@ -78,6 +88,15 @@ export const ComparedItemType = builder.objectRef<ComparedItem>('ComparedItem').
   },
 })
 const ComparedItemConnection = defineConnection(ComparedItemType)
+
+builder.objectFields(ComparedItemConnection, (t) => ({
+  offset: t.int({ description: 'How many items come before this page.', resolve: ({ place }) => place?.offset ?? 0 }),
+  previousCursor: t.string({
+    nullable: true,
+    description: 'Pass it as `after` for the page before. Null if that is the first page, or there is none.',
+    resolve: ({ place }) => place?.previousCursor,
+  }),
+}))
 
 const SliceInput = builder.inputType('SliceInput', {
   description: 'The items with one value in one column.',

@@ -1,13 +1,9 @@
 import { dig, jsonToText, stringifyJson, type Json } from '@broks-forge/sdk/json'
-import type { DatasetItem as StoredItem } from '../../../generated/prisma/client.ts'
-import type { Context } from '../../platform/context.ts'
 import { builder } from '../../platform/graphql/builder.ts'
 import { formatYaml } from '../../platform/yaml.ts'
-import { loadVersion } from '../../versions/versions.ts'
-import { loadWithColumns } from './item-heads.ts'
-import { datasetContent } from './item.ts'
 import { DatasetItem } from './items.graphql.ts'
-import { readScenario, type ScriptedTurn } from './scenario.ts'
+import { loadScenario } from './load-scenario.ts'
+import type { ScriptedTurn } from './scenario.ts'
 
 const ItemCheck = builder.objectRef<{ written: Json }>('ItemCheck').implement({
   description: 'A metric that is for one item or one turn, as the dataset has it.',
@@ -34,11 +30,6 @@ const ItemTurn = builder.objectRef<ScriptedTurn>('ItemTurn').implement({
     checks: t.field({ type: [ItemCheck], resolve: toChecks }),
   }),
 })
-
-async function loadScenario(ctx: Context, item: StoredItem) {
-  const content = datasetContent(await loadVersion(ctx, item.versionId))
-  return readScenario(content, content.roles ? await loadWithColumns(ctx, item) : item)
-}
 
 builder.objectFields(DatasetItem, (t) => ({
   turns: t.field({

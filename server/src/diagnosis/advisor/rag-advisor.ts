@@ -119,7 +119,7 @@ function checkRetrievals({ retrievals, datasetName }: RecentJob, thresholds: Thr
         severity: 'HIGH',
         basis: 'INFERRED',
         title: 'Find documents that match better',
-        why: `In ${pluralize(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${formatScore(meanBestScore)} on average, under the ${thresholds.retrievalScore} advised.`,
+        why: `In ${pluralize(retrievals.count, 'retrieval')} on ${datasetName}, the best document scored ${formatScore(meanBestScore, thresholds.retrievalScore)} on average, under the ${thresholds.retrievalScore} advised.`,
         evidence: [exampleRunId],
       },
     maxDocuments > thresholds.documents &&

@@ -130,7 +130,7 @@ export async function loadRegressionCause(ctx: Context, comparison: Comparison):
   if (verdict === 'REGRESSED' || isItsDrop || combineChecks(checks).outcome === 'FAIL')
     return (await analyse(ctx, candidate, comparison, checks)) ?? nothingToFind('every run passed.')
   if (verdict === 'INCONCLUSIVE')
-    return cannotTell(`the drop could be noise. About ${itemsToSettle} items would settle it.`)
+    return cannotTell(`the drop could be noise. About ${itemsToSettle} items would settle it with 80% power.`)
   if (verdict === 'INCOMPLETE') return cannotTell('runs are missing or unscored. Finish or re-score the jobs.')
   if (verdict === 'NOT_COMPARABLE')
     return cannotTell('the jobs are not comparable. Run both with the same items and metrics.')

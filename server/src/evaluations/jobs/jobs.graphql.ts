@@ -23,6 +23,7 @@ import { loadRunningCount, loadStatusReason } from '../progress/progress.ts'
 import { countFinishedRuns } from '../summaries/rates.ts'
 import { countFields, SummaryType } from '../summaries/summary.graphql.ts'
 import { watchJob } from '../progress/watch-job.ts'
+import { computeDurationMs } from './duration.ts'
 
 const JobStatus = describedEnum('JobStatus', 'Where a job is.', {
   PENDING: 'No worker has taken it yet.',
@@ -137,6 +138,12 @@ export const EvaluationJob = builder.prismaObject('EvaluationJob', {
     createdBy: t.field({ type: Actor, resolve: (job, _args, ctx) => loadActor(ctx, job.createdBy) }),
     startedAt: t.expose('startedAt', { type: 'DateTime', nullable: true }),
     completedAt: t.expose('completedAt', { type: 'DateTime', nullable: true }),
+    durationMs: t.float({
+      nullable: true,
+      description:
+        'From its start to its end, less the time that it stood stopped. Null until it ends, and if that time was not recorded.',
+      resolve: computeDurationMs,
+    }),
   }),
 })
 export const EvaluationJobConnection = defineConnection(EvaluationJob)

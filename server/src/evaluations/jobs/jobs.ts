@@ -24,6 +24,7 @@ import { queueJob } from './queue-job.ts'
 import { loadCallingArtifacts } from './deleted-artifacts.ts'
 import { recordSpendBeforeResume } from './earlier-spend.ts'
 import { isPart } from './part.ts'
+import { addStoppedTime } from './duration.ts'
 
 export const toJobId = ({ id }: { id: string }) => `evaluation:${id}`
 
@@ -140,6 +141,7 @@ export async function resumeEvaluation(request: Context, id: string, input: unkn
         summary: Prisma.DbNull,
         completedAt: null,
         resumes: { increment: 1 },
+        stoppedMs: addStoppedTime(stopped, new Date()),
         maxCostUsd,
         updatedBy: requirePrincipal(ctx).actor,
         ...(startsOver && { cursor: 0, errored: 0 }),

@@ -10,9 +10,10 @@ import {
 import { computeSpentAlpha, type Rounds } from '../../statistics/alpha-spending.ts'
 import { sumDifferences, type Differences } from '../../statistics/differences.ts'
 import { fisherExactTest } from '../../statistics/fisher-exact.ts'
-import { ALPHA, estimateItemsNeeded, pairedInterval, signFlipTest } from '../../statistics/paired-test.ts'
+import { ALPHA, pairedInterval, signFlipTest } from '../../statistics/paired-test.ts'
+import { estimateItemsNeeded } from '../../statistics/power.ts'
 import { SEQUENTIAL_ALPHA, sequentialInterval, sequentialPValue } from '../../statistics/sequential-test.ts'
-import { mantelHaenszelTest } from '../../statistics/mantel-haenszel.ts'
+import { computeExcess, mantelHaenszelTest } from '../../statistics/mantel-haenszel.ts'
 import type { Interval } from '../../statistics/wilson.ts'
 
 export const VERDICTS = {
@@ -86,10 +87,21 @@ function computeDelta(differences: Differences) {
   return Math.abs(sum / n) < ROUNDING_ERROR ? 0 : sum / n
 }
 
+const areEven = (cells: PairedCell[]) => cells.every(({ before, after }) => countTrials(before) === countTrials(after))
+
 /** Between jobs with different numbers of trials, a change must pass a second test too. */
 export function computePValue(cells: PairedCell[]) {
-  const areEven = cells.every(({ before, after }) => countTrials(before) === countTrials(after))
-  return Math.max(signFlipTest(toDifferences(cells)), areEven ? 0 : mantelHaenszelTest(cells))
+  return Math.max(signFlipTest(toDifferences(cells)), areEven(cells) ? 0 : mantelHaenszelTest(cells))
+}
+
+/** Enough items like these for each test of `computePValue`, at the level that earlier rounds have left. */
+function estimateItemsToSettle(cells: PairedCell[], rounds: Rounds | undefined) {
+  const alpha = ALPHA - (rounds ? computeSpentAlpha(rounds) : 0)
+  const flips = toDifferences(cells).map(({ value, count }) => ({ value, variance: value ** 2, count }))
+  const step = Math.min(...flips.flatMap(({ value }) => Math.abs(value) || []))
+  const excesses = cells.map(({ before, after, items }) => ({ ...computeExcess(before, after), count: items }))
+  const forExcess = areEven(cells) ? null : estimateItemsNeeded(excesses, alpha, 0.5)
+  return Math.max(sumDifferences(flips).n + 1, estimateItemsNeeded(flips, alpha, step) ?? 0, forExcess ?? 0)
 }
 
 /** After several rounds the p-value includes the chance that an earlier look would have stopped the job. */
@@ -167,7 +179,7 @@ export function computeEffect(cells: PairedCell[], options: EffectOptions): Effe
     ...rated,
     ...seen,
     verdict,
-    itemsToSettle: verdict === 'INCONCLUSIVE' ? estimateItemsNeeded(toDifferences(cells)) : null,
+    itemsToSettle: verdict === 'INCONCLUSIVE' ? estimateItemsToSettle(cells, options.rounds) : null,
     possibleDrop: Math.max(0, -worst.deltaInterval.low, -seen.deltaInterval.low),
   }
 }

@@ -15,6 +15,8 @@ import { EvaluationJob } from '../jobs/jobs.graphql.ts'
 import { loadLiveHistogram } from '../progress/live-counts.ts'
 import { findRun, listRunScores, listRuns, loadRunText, toUuidOfRunRow, type RunRow } from './runs.ts'
 import { attemptFields, ErrorClassEnum } from '../summaries/summary.graphql.ts'
+import { parsePins } from '../jobs/pins.ts'
+import { CriterionType, loadCriteria } from './criteria.graphql.ts'
 
 export const RunOutcome = describedEnum('RunOutcome', 'How a run counts.', {
   PASSED: 'The call succeeded and the profile is met.',
@@ -107,6 +109,11 @@ export const Run = builder.objectRef<RunRow>('Run').implement({
         'A list of `{name, arguments}`, as JSON text. Null where the reply does not show whether a tool was called.',
       ),
       results: t.field({ type: [Result], resolve: listRunScores }),
+      criteria: t.field({
+        type: [CriterionType],
+        description: 'Of the metrics and checks whose scores can lie between 0 and 1.',
+        resolve: ({ job, sequence }, _args, ctx) => loadCriteria(ctx, parsePins(job).profile, job, sequence),
+      }),
       unscoredReason: t.string({
         nullable: true,
         description: 'Why it is UNSCORED. Null for any other outcome.',

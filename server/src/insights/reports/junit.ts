@@ -5,6 +5,7 @@ import { pickShownTexts } from '@broks-forge/sdk/turn-wording'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import type { GateCheckResult } from '../../comparisons/gate/checks.ts'
 import { loadVisibleGate } from '../../comparisons/gate/visible-gate.ts'
+import { computeDurationMs } from '../../evaluations/jobs/duration.ts'
 import { isJobActive } from '../../evaluations/jobs/pins.ts'
 import { listReportedByRunner } from '../../evaluations/jobs/runner-note.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
@@ -35,8 +36,8 @@ const element = (name: string, values: Record<string, string | number>, content 
 
 const seconds = (ms: number) => (ms / 1000).toFixed(3)
 
-const durationMs = ({ startedAt, completedAt }: EvaluationJob) =>
-  startedAt && completedAt ? Math.max(0, completedAt.getTime() - startedAt.getTime()) : 0
+/** A time that is not known is left out. */
+const timeAttribute = (ms: number | null) => (ms === null ? undefined : { time: seconds(ms) })
 
 function checkCase({ name, outcome, reason }: GateCheckResult, prefix: string) {
   const tag = outcome === 'FAIL' ? 'failure' : 'error'
@@ -82,12 +83,12 @@ async function openSuites(ctx: Context, { job, label }: ReportedJob) {
   const runs = isTolerated
     ? { tests, failures: 0, errors: 0, skipped: tests - counts.passed }
     : { tests, failures: counts.failed, errors: counts.errored, skipped: counts.unscored }
-  const ms = tests > 0 ? durationMs(job) : 0
+  const ms = tests > 0 ? computeDurationMs(job) : 0
 
   async function* render() {
     const cases = checks.map((check) => checkCase(check, prefix)).join('')
     yield `<testsuite${attributes({ name: `${prefix}Gate`, ...gate, time: 0 })}>\n${cases}</testsuite>\n`
-    yield `<testsuite${attributes({ name: `${prefix}Runs`, ...runs, time: seconds(ms) })}>\n`
+    yield `<testsuite${attributes({ name: `${prefix}Runs`, ...runs, ...timeAttribute(ms) })}>\n`
     const value = listReportedByRunner(job).join(', ')
     if (value) yield `${element('properties', {}, element('property', { name: 'reportedByRunner', value }))}\n`
     for await (const page of tests > 0 ? streamRunPages(ctx, job, FIELDS) : [])
@@ -101,9 +102,9 @@ export async function* renderJunit(ctx: Context, jobs: ReportedJob[], title: str
   const suites = await Promise.all(jobs.map((job) => openSuites(ctx, job)))
   const count = (key: 'tests' | 'failures' | 'errors') =>
     suites.reduce((sum, { gate, runs }) => sum + gate[key] + runs[key], 0)
-  const time = seconds(suites.reduce((sum, { ms }) => sum + ms, 0))
+  const totalMs = suites.reduce<number | null>((sum, { ms }) => (sum === null || ms === null ? null : sum + ms), 0)
   // Jenkins' schema has no count of skipped cases on the root.
-  const all = { tests: count('tests'), failures: count('failures'), errors: count('errors'), time }
+  const all = { tests: count('tests'), failures: count('failures'), errors: count('errors'), ...timeAttribute(totalMs) }
 
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: title, ...all })}>\n`
   for (const { render } of suites) yield* render()

@@ -45,7 +45,7 @@ export function retrieval(metric: Metric<'RETRIEVAL'>): Scorer {
       if (score >= threshold - ROUNDING) return { passed: true, score, detail: null }
       const relevant = [...grades].flatMap(([id, grade]) => (grade > 0 ? id : []))
       const lines = [
-        `${name} is ${formatScore(score)}, under ${formatScore(threshold)}.`,
+        `${name} is ${formatScore(score, threshold)}, under ${formatScore(threshold, Number(formatScore(score, threshold)))}.`,
         `Relevant: ${formatQuotedList(relevant)}`,
         `Retrieved: ${formatQuotedList(ranked) || 'none'}`,
       ]

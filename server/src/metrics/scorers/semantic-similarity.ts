@@ -19,7 +19,7 @@ export function semanticSimilarity(metric: Metric<'SEMANTIC_SIMILARITY'>): Score
       // Rounded, so that equal texts reach a threshold of 1.
       const similarity = Number(cosine.toFixed(9))
       const score = Math.min(1, Math.max(0, similarity))
-      const detail = `The cosine similarity is ${formatScore(similarity)}.`
+      const detail = `The cosine similarity is ${formatScore(similarity, threshold)}.`
       return negateIf(negate, { passed: score >= threshold, score, detail })
     })(sample)
   })

@@ -46,7 +46,7 @@ export function tokenF1(metric: Metric<'TOKEN_F1'>) {
       return {
         passed,
         score,
-        detail: passed ? null : `Word overlap is ${formatScore(score)}, under ${metric.threshold}.`,
+        detail: passed ? null : `Word overlap is ${formatScore(score, metric.threshold)}, under ${metric.threshold}.`,
       }
     })
   })

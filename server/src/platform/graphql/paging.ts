@@ -17,6 +17,8 @@ export interface PageArgs {
 export interface Page<Row> {
   rows(): Promise<{ nodes: Row[]; hasNextPage: boolean; endCursor: string | null }>
   totalCount(): Promise<number> | number
+  /** Of a list that is paged by offset. */
+  place?: { offset: number; previousCursor: string | null }
 }
 
 interface Source<Row, Key> {
@@ -32,6 +34,9 @@ const DECODERS = {
   number: (text: string) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined),
 }
 
+const toCursor = (key: unknown) => Buffer.from(String(key)).toString('base64url')
+const readCursor = (cursor: string) => Buffer.from(cursor, 'base64url').toString()
+
 function createPage<Row, Key>(
   args: PageArgs,
   decode: (text: string) => Key | undefined,
@@ -41,7 +46,7 @@ function createPage<Row, Key>(
   if (first < 0 || first > MAX_PAGE_SIZE) {
     throw badInput(`first must be from 0 to ${MAX_PAGE_SIZE}. Read further pages with after.`, 'first')
   }
-  const after = args.after == null ? undefined : decode(Buffer.from(args.after, 'base64url').toString())
+  const after = args.after == null ? undefined : decode(readCursor(args.after))
   if (args.after != null && after === undefined) throw badInput('after must be an endCursor of this list.', 'after')
 
   let loading: ReturnType<Page<Row>['rows']> | undefined
@@ -49,8 +54,7 @@ function createPage<Row, Key>(
     const rows = await source.load(first + 1, after)
     const nodes = rows.slice(0, first)
     const last = nodes.at(-1)
-    const endCursor =
-      last === undefined ? null : Buffer.from(String(source.keyOf(last, nodes.length, after))).toString('base64url')
+    const endCursor = last === undefined ? null : toCursor(source.keyOf(last, nodes.length, after))
     return { nodes, hasNextPage: rows.length > first, endCursor }
   }
   return { rows: () => (loading ??= load()), totalCount: source.count }
@@ -89,11 +93,14 @@ export function pageByOffset<Row>(
   args: PageArgs,
   source: { load(take: number, skip: number): Promise<Row[]>; count(): Promise<number> | number },
 ): Page<Row> {
-  return createPage<Row, number>(args, DECODERS.number, {
+  const page = createPage<Row, number>(args, DECODERS.number, {
     keyOf: (_row, read, skip = 0) => skip + read,
     load: (take, skip = 0) => source.load(take, skip),
     count: source.count,
   })
+  const offset = Number(readCursor(args.after ?? ''))
+  const earlier = offset - (args.first ?? DEFAULT_PAGE_SIZE)
+  return { ...page, place: { offset, previousCursor: earlier > 0 ? toCursor(earlier) : null } }
 }
 
 /** Pages a list that is derived whole. */

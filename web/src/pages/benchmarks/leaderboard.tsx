@@ -68,7 +68,7 @@ function Value({ entry, rankBy, max }: { entry: LeaderboardRow; rankBy: RankingK
   }
   if (value === null) return <span className="text-muted">{unranked}</span>
   return (
-    <div className="flex items-center gap-3 tabular-nums">
+    <div className="flex items-center gap-x-3 tabular-nums max-sm:flex-wrap">
       <Estimate entry={entry} max={max} />
       <div className="flex items-baseline gap-x-2 max-xl:flex-col max-xl:py-1">
         <span className="min-w-11 font-medium">{show(value)}</span>

@@ -1,5 +1,5 @@
 import { Grid3x3, Plus, X } from 'lucide-react'
-import { useState } from 'react'
+import { useCallback, useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { useIdempotencyKey } from '../../api/use-idempotency-key.ts'
@@ -12,7 +12,13 @@ import { TextField } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { JobFields, readJobFields } from '../../ui/forms/evaluation/job-fields.tsx'
 import type { FormValues } from '../../ui/forms/values.ts'
-import { JobArtifacts, JOB_ARTIFACT_KINDS, NONE_LABELS } from '../../ui/jobs/start/job-artifacts.tsx'
+import {
+  JobArtifacts,
+  JOB_ARTIFACT_KINDS,
+  NONE_LABELS,
+  type JobArtifactChoices,
+} from '../../ui/jobs/start/job-artifacts.tsx'
+import { useSuggestions } from '../../ui/jobs/start/use-suggestions.ts'
 import { VersionPicker } from '../../ui/artifacts/version-picker.tsx'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
 import { BenchmarkFields, readBenchmarkFields } from './benchmark-fields.tsx'
@@ -20,18 +26,30 @@ import { MatrixSize, readMatrix } from './matrix-size.tsx'
 
 const START = graphql('mutation StartBenchmark($input: StartBenchmarkInput!) { startBenchmark(input: $input) { id } }')
 
+interface VersionsProps {
+  kind: ArtifactKindKey
+  artifacts: ArtifactChoice[]
+  /** For the first picker. */
+  suggestion: ReturnType<ReturnType<typeof useSuggestions>>
+}
+
 /** One or more versions of a kind. "None" cannot be one of several, so only a lone picker offers it. */
-function Versions({ kind, artifacts }: { kind: ArtifactKindKey; artifacts: ArtifactChoice[] }) {
+function Versions({ kind, artifacts, suggestion }: VersionsProps) {
   const [rows, setRows] = useState([0])
-  const [hasChoice, setHasChoice] = useState(kind !== 'prompts' && artifacts.length > 0)
+  const [hasChoice, setHasChoice] = useState(false)
+  const onPick = useCallback((_name: string, id: string | undefined) => setHasChoice(id !== undefined), [])
   const { noun } = ARTIFACT_KIND_INFO[kind]
   const getRowLabel = (index: number) => (index === 0 ? humanizeName(noun) : `${humanizeName(noun)} ${index + 1}`)
   const none = rows.length === 1 ? NONE_LABELS[kind] : undefined
+  // Once there are several, the first stays as it was when the second was added.
+  const [kept, setKept] = useState<string | null>(null)
+  const first = { ...suggestion, suggested: rows.length > 1 ? kept : suggestion.suggested }
+  function addRow() {
+    setKept(first.suggested)
+    setRows([...rows, Math.max(...rows) + 1])
+  }
   return (
-    <div
-      className="flex flex-col items-start gap-2"
-      onChange={({ target }) => setHasChoice('value' in target && target.value !== '')}
-    >
+    <div className="flex flex-col items-start gap-2">
       {rows.map((row, index) => (
         <div key={row} className="grid w-full grid-flow-col grid-cols-1 items-end gap-2">
           <VersionPicker
@@ -39,7 +57,9 @@ function Versions({ kind, artifacts }: { kind: ArtifactKindKey; artifacts: Artif
             label={getRowLabel(index)}
             artifacts={row === 0 ? artifacts : [...artifacts.slice(row), ...artifacts.slice(0, row)]}
             initial={undefined}
-            pickFirst={row > 0 || kind !== 'prompts'}
+            pickFirst={row > 0}
+            {...(row === 0 && first)}
+            onPick={onPick}
             none={none}
           />
           {rows.length > 1 && (
@@ -54,13 +74,20 @@ function Versions({ kind, artifacts }: { kind: ArtifactKindKey; artifacts: Artif
           )}
         </div>
       ))}
-      {hasChoice && (
-        <Button look="quiet" small icon={Plus} onClick={() => setRows([...rows, Math.max(...rows) + 1])}>
+      {(hasChoice || rows.length > 1) && (
+        <Button look="quiet" small icon={Plus} onClick={addRow}>
           Another {noun}
         </Button>
       )}
     </div>
   )
+}
+
+function AllVersions({ parts }: { parts: JobArtifactChoices }) {
+  const suggest = useSuggestions(parts)
+  return JOB_ARTIFACT_KINDS.map((kind) => (
+    <Versions key={kind} kind={kind} artifacts={parts[kind]} suggestion={suggest(kind)} />
+  ))
 }
 
 function MatrixForm({ close }: { close(): void }) {
@@ -77,9 +104,7 @@ function MatrixForm({ close }: { close(): void }) {
         <ActionForm submit="Run" action={start} onCancel={close}>
           <BenchmarkFields mayInferAxis />
           <hr />
-          {JOB_ARTIFACT_KINDS.map((kind) => (
-            <Versions key={kind} kind={kind} artifacts={parts[kind]} />
-          ))}
+          <AllVersions parts={parts} />
           <TextField
             name="models"
             label="Models"

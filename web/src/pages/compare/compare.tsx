@@ -96,7 +96,7 @@ function CompareView({ job, comparison }: { job: Job; comparison: ComparisonData
         <>
           <JobPicker
             aria-label="Baseline"
-            className="w-80"
+            className="w-80 max-w-full"
             value={baseline?.id}
             placeholder={baseline?.name ?? 'Choose a baseline'}
             agent={agentVersion.artifact.id}

@@ -12,6 +12,7 @@ import { Card } from '../../ui/layout/page.tsx'
 import { StatusLabel, TONES, type StatusDisplay } from '../../ui/display/status.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import type { ComparisonData } from './comparison.ts'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 interface Row {
   name: string
@@ -26,8 +27,15 @@ interface Row {
   state: StatusDisplay
 }
 
+/** In a narrow card a row takes three lines: its name and verdict, its figures, and its plot. */
 const GRID =
-  'grid grid-cols-[minmax(5rem,1fr)_9rem_minmax(9rem,2.2fr)_9.5rem_9.75rem] items-center gap-x-3 max-lg:grid-cols-[minmax(4rem,1fr)_8.25rem_minmax(7rem,2fr)_8.5rem]'
+  'grid grid-cols-[minmax(0,1fr)_auto] items-center gap-x-3 @3xl:grid-cols-[minmax(8rem,1.3fr)_9rem_minmax(8rem,2fr)_9.5rem_9.75rem]'
+const NARROW = {
+  figures: '@max-3xl:order-1 @3xl:text-right',
+  change: '@max-3xl:order-1 @max-3xl:text-right',
+  plot: '@max-3xl:order-2 @max-3xl:col-span-full',
+  verdict: '@max-3xl:text-right',
+}
 const AXIS_EXTENTS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10]
 
 /** Half the axis: a round number that holds every interval. What lies beyond the widest is drawn at the edge. */
@@ -42,7 +50,7 @@ function Plot({ value, interval, limit, state, reach }: Row & { reach: number })
   const fill = state.tone === 'same' || state.tone === 'unknown' ? 'bg-muted' : TONES[state.tone].fill
   const beyond = limit < 0 ? { left: 0, width: `${at(limit)}%` } : { right: 0, width: `${100 - at(limit)}%` }
   return (
-    <div aria-hidden className="relative h-8">
+    <div aria-hidden className="relative h-5 @3xl:h-8">
       <div
         className={clsx('absolute inset-y-0 border-dashed border-edge bg-ink/4', limit < 0 ? 'border-r' : 'border-l')}
         style={beyond}
@@ -68,14 +76,17 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
   const reach = computeAxisExtent(rows)
   return (
     <div role="table" aria-label={label} className="tabular-nums">
-      <div role="row" className={clsx(GRID, 'h-6 border-b text-xs text-muted')}>
-        <span role="columnheader" className="truncate">
+      <div role="row" className={clsx(GRID, 'min-h-6 border-b text-xs text-muted')}>
+        <span role="columnheader" className="@max-3xl:font-semibold">
           {label}
         </span>
-        <span role="columnheader" className="text-right">
+        <span role="columnheader" className={NARROW.figures}>
           Baseline → candidate
         </span>
-        <span role="columnheader" className="grid grid-cols-3 *:nth-2:text-center *:last:text-right">
+        <span
+          role="columnheader"
+          className={clsx('grid grid-cols-3 *:nth-2:text-center *:last:text-right', NARROW.plot)}
+        >
           <span>
             {formatSignedPoints(-reach)}
             {unit}
@@ -86,17 +97,19 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
             {unit}
           </span>
         </span>
-        <span role="columnheader">{unit ? 'Change' : 'Points'}, 95% interval</span>
-        <span role="columnheader" className="max-lg:sr-only">
+        <span role="columnheader" className={NARROW.change}>
+          {unit ? 'Change' : 'Points'}, 95% interval
+        </span>
+        <span role="columnheader" className={NARROW.verdict}>
           Verdict
         </span>
       </div>
       {rows.map((row) => (
-        <div key={row.name + row.isMain} role="row" className={GRID}>
-          <span role="rowheader" title={row.name} className={clsx('truncate', row.isMain && 'font-semibold')}>
-            {row.name}
+        <div key={row.name + row.isMain} role="row" className={clsx(GRID, '@max-3xl:pt-2')}>
+          <span role="rowheader" className={clsx('wrap-anywhere', row.isMain && 'font-semibold')}>
+            {formatMetricLabel(row.name)}
           </span>
-          <span role="cell" className="text-right whitespace-nowrap">
+          <span role="cell" className={clsx('@3xl:whitespace-nowrap', NARROW.figures)}>
             {row.from === null ? (
               <Dash />
             ) : (
@@ -105,12 +118,12 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
               </>
             )}
           </span>
-          <div role="cell">
+          <div role="cell" className={NARROW.plot}>
             <Plot {...row} reach={reach} />
           </div>
           <span
             role="cell"
-            className="whitespace-nowrap"
+            className={clsx('whitespace-nowrap', NARROW.change)}
             title={row.pValue === null ? undefined : formatPValue(row.pValue)}
           >
             {row.value === null ? (
@@ -123,7 +136,7 @@ function Group({ label, rows, unit }: { label: string; rows: Row[]; unit: '' | '
             )}
             {row.interval && <span className="ml-2 text-xs text-muted">{formatDeltaInterval(row.interval)}</span>}
           </span>
-          <span role="cell" className="max-lg:sr-only">
+          <span role="cell" className={NARROW.verdict}>
             <StatusLabel {...row.state} />
           </span>
         </div>
@@ -196,6 +209,7 @@ export function DifferencesChart({ comparison }: { comparison: ComparisonData })
   return (
     <Card
       title="Differences"
+      className="@container"
       aside={`Shaded: past the margin or tolerance.${missing.length > 0 ? ` Not reported by both jobs: ${missing.join(', ')}.` : ''}`}
     >
       <Group label="Pass rate" rows={rates} unit="" />

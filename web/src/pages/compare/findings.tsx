@@ -11,6 +11,7 @@ import { ChangedPins, Slices } from './causes.tsx'
 import { hasActiveJob, type ComparisonData } from './comparison.ts'
 import { DifferencesChart } from './differences.tsx'
 import { ComparedItems } from './items.tsx'
+import { nameMetricsIn } from '../../ui/jobs/metric-names.ts'
 
 const REGRESSION_CAUSE = graphql(
   `
@@ -42,20 +43,20 @@ interface Props {
 }
 
 /** Shows the gate's outcome first on a saved check, or when a rule other than the pass rate keeps it from passing. */
-function Banner({ comparison: { verdict, headline, gate }, isCheck }: Props) {
+function Banner({ comparison: { verdict, headline, gate, metrics }, isCheck }: Props) {
   const [first, ...others] = gate.checks
   if (first && (isCheck || (gate.outcome !== 'PASS' && first.reason !== headline))) {
     return (
       <>
-        <StatusBanner {...GATE_LABELS[gate.outcome]}>{first.reason}</StatusBanner>
-        <GateChecks checks={others} />
+        <StatusBanner {...GATE_LABELS[gate.outcome]}>{nameMetricsIn(first.reason, metrics)}</StatusBanner>
+        <GateChecks checks={others} metrics={metrics} />
       </>
     )
   }
   return (
     <>
-      <StatusBanner {...VERDICT_LABELS[verdict]}>{headline}</StatusBanner>
-      <GateChecks checks={gate.checks.filter(({ reason }) => reason !== headline)} />
+      <StatusBanner {...VERDICT_LABELS[verdict]}>{nameMetricsIn(headline, metrics)}</StatusBanner>
+      <GateChecks checks={gate.checks.filter(({ reason }) => reason !== headline)} metrics={metrics} />
     </>
   )
 }
@@ -64,7 +65,7 @@ function Banner({ comparison: { verdict, headline, gate }, isCheck }: Props) {
 export const ComparisonView = ({ comparison, isCheck = false }: Props) => (
   <>
     <Banner comparison={comparison} isCheck={isCheck} />
-    <div className="grid gap-4 lg:grid-cols-2">
+    <div className="grid grid-cols-[repeat(auto-fit,minmax(min(100%,max(22rem,40%)),1fr))] gap-4">
       <div className="col-span-full">
         <DifferencesChart comparison={comparison} />
       </div>

@@ -5,10 +5,10 @@ import { graphql, type FragmentOf, type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { MessageBlock } from '../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
-import { ScoreList } from '../../ui/jobs/score-list.tsx'
+import { CRITERION, ScoreList } from '../../ui/jobs/score-list.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
-import { SidePanel } from '../../ui/overlays/side-panel.tsx'
+import { SidePanel, type ListPlace } from '../../ui/overlays/side-panel.tsx'
 import { StatusLabel } from '../../ui/display/status.tsx'
 import { TextBlock } from '../../ui/display/text.tsx'
 import { Chat, type ChatSide } from '../../ui/transcript/chat.tsx'
@@ -35,6 +35,9 @@ const SIDE = graphql(
       transcript {
         ...ShownTranscript
       }
+      criteria {
+        ...ShownCriterion
+      }
       results {
         metric
         passed
@@ -43,7 +46,7 @@ const SIDE = graphql(
       }
     }
   `,
-  [TRANSCRIPT],
+  [TRANSCRIPT, CRITERION],
 )
 
 const ITEM = graphql(
@@ -112,7 +115,7 @@ function Side({ name, side, words, changed, hasChat }: SideProps) {
       )}
       {!hasChat && turn && <ReplyParts turn={turn} changed={changed} />}
       {side?.outcome === 'UNSCORED' && side.results.length === 0 && <p className="text-warn">{NOTHING_APPLIES}</p>}
-      {side && <ScoreList results={listRunLevelResults(side.results, side.transcript)} />}
+      {side && <ScoreList results={listRunLevelResults(side.results, side.transcript)} criteria={side.criteria} />}
       {side?.runId && (
         <OpenLink id={side.runId} className="link w-fit">
           Open the {name.toLowerCase()}'s run
@@ -143,7 +146,9 @@ type Compared = ResultOf<typeof ITEM>['comparison']
 function listChatSides({ baseline, candidate }: NonNullable<Compared['item']>) {
   const sides = (['Baseline', 'Candidate'] as const).flatMap((name): ChatSide[] => {
     const side = name === 'Baseline' ? baseline : candidate
-    return side?.transcript?.turns ? [{ name, transcript: side.transcript, error: side.error }] : []
+    return side?.transcript?.turns
+      ? [{ name, transcript: side.transcript, criteria: side.criteria, error: side.error }]
+      : []
   })
   return sides.some(({ transcript }) => transcript.isConversation) ? sides : null
 }
@@ -156,7 +161,7 @@ function Details({ item, outputDiff }: { item: NonNullable<Compared['item']> } &
     <>
       <SharedText label="Input" baseline={baseline?.input} candidate={candidate?.input} />
       <SharedText label="Expected" baseline={baseline?.expected} candidate={candidate?.expected} />
-      <div className="mt-1 grid gap-5 sm:grid-cols-2">
+      <div className="mt-1 grid grid-cols-[repeat(auto-fit,minmax(min(100%,16rem),1fr))] gap-5">
         <Side name="Baseline" side={baseline} words={outputDiff?.filter(({ kind }) => kind !== 'ADDED')} {...shared} />
         <Side
           name="Candidate"
@@ -172,12 +177,14 @@ function Details({ item, outputDiff }: { item: NonNullable<Compared['item']> } &
 
 export function ItemPanel({
   itemKey,
+  place,
   close,
   ...jobs
 }: {
   baseline: string
   candidate: string
   itemKey: string
+  place: ListPlace | undefined
   close(): void
 }) {
   const read = useApiQuery(ITEM, { ...jobs, key: itemKey })
@@ -190,7 +197,7 @@ export function ItemPanel({
     'Item'
   )
   return (
-    <SidePanel wide label="Item" title={title} close={close}>
+    <SidePanel wide label="Item" title={title} place={place} close={close}>
       <QueryBoundary read={read}>
         {({ comparison: { item, outputDiff } }) =>
           item ? (

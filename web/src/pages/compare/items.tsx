@@ -4,6 +4,7 @@ import { Link } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { SearchX, X } from 'lucide-react'
 import { useEffect, useRef } from 'react'
+import { client } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { Chip } from '../../ui/controls/chip.tsx'
@@ -14,13 +15,14 @@ import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
 import { StatusIcon, StatusLabel } from '../../ui/display/status.tsx'
-import { useListKeys } from '../../ui/hooks/use-list-keys.ts'
 import { DataTable } from '../../ui/display/table.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { hasActiveJob, type ComparisonData } from './comparison.ts'
 import { ITEM_KINDS, type ItemChangeKind } from './item-kinds.ts'
 import { ItemPanel } from './item-panel.tsx'
+import { useItemSteps } from './use-item-steps.ts'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 const SIDE = graphql(
   'fragment ListedSide on ItemResult { sequence input expected output error outcome passed failed unscored excerpt { number turnCount input output tools } }',
@@ -39,6 +41,8 @@ const ITEMS = graphql(
       comparison(baseline: $baseline, candidate: $candidate) {
         items(first: 100, after: $after, kinds: $kinds, metric: $metric, slice: $slice) {
           totalCount
+          offset
+          previousCursor
           pageInfo {
             hasNextPage
             endCursor
@@ -81,25 +85,8 @@ function OutputCell({ side }: { side: Item['baseline'] }) {
   )
 }
 
-const findItemLink = (key: string | undefined) =>
-  document.querySelector<HTMLElement>(`[data-item="${CSS.escape(key ?? '')}"]`)
-
 function ItemTable({ list }: { list: List }) {
-  const [{ item: open }, change] = useUrlState()
-  const keys = list.nodes.map(({ key }) => key)
-  const last = useRef(open)
-  useEffect(() => {
-    if (open === undefined) findItemLink(last.current)?.focus({ preventScroll: true })
-    last.current = open
-  }, [open])
-  useListKeys((step) => {
-    const current = open ?? (document.activeElement as HTMLElement | null)?.dataset.item
-    const next = keys[Math.max(0, keys.indexOf(current ?? '') + step)]
-    if (next === undefined) return
-    findItemLink(next)?.closest('tr')?.scrollIntoView({ block: 'nearest' })
-    if (open === undefined) findItemLink(next)?.focus({ preventScroll: true })
-    else change({ item: next }, { replace: true, samePage: true })
-  })
+  const [{ item: open }] = useUrlState()
   const shown = ({ baseline, candidate }: Item) => candidate ?? baseline
   return (
     <DataTable
@@ -161,7 +148,7 @@ function Filters({ comparison }: { comparison: ComparisonData }) {
           <StatusIcon tone={tone} className="size-3.5" /> {word} {counted(counts[key])}
         </Chip>
       ))}
-      <div className="ml-auto flex gap-2">
+      <div className="flex max-w-full flex-wrap gap-2 sm:ml-auto">
         {column !== undefined && (
           <Chip isOn onClick={() => change({ column: undefined, value: undefined })}>
             <span className="max-w-56 truncate">
@@ -174,7 +161,7 @@ function Filters({ comparison }: { comparison: ComparisonData }) {
           <FilterSelect
             name="metric"
             label="By all metrics"
-            options={comparison.metrics.map(({ label }) => [label, `By ${label}`])}
+            options={comparison.metrics.map(({ label }) => [label, `By ${formatMetricLabel(label)}`])}
           />
         )}
       </div>
@@ -182,12 +169,24 @@ function Filters({ comparison }: { comparison: ComparisonData }) {
   )
 }
 
+const describeRange = ({ offset, nodes, totalCount, pageInfo }: List) =>
+  `Items ${formatCount(offset + 1)} to ${formatCount(offset + nodes.length)} of ${formatCount(totalCount)}${pageInfo.hasNextPage ? '' : ', the end of the list'}.`
+
 export function ComparedItems({ comparison }: { comparison: ComparisonData }) {
   const [{ kind, metric, column, value = '', after, item }, change] = useUrlState()
   const jobs = { baseline: comparison.baseline.id, candidate: comparison.candidate.id }
   const kinds = kind && Object.hasOwn(ITEM_KINDS, kind) ? [kind as ItemChangeKind] : undefined
   const slice = column === undefined ? undefined : { column, value }
   const read = useApiQuery(ITEMS, { ...jobs, kinds, metric, slice, after })
+  const place = useItemSteps(read.data?.comparison.items, async (cursor) => {
+    const { data, error } = await client.query(
+      ITEMS,
+      { ...jobs, kinds, metric, slice, after: cursor },
+      { requestPolicy: 'network-only' },
+    )
+    if (!data) throw error
+    return data.comparison.items
+  })
   const { reload } = read
   // While a job runs, the list follows the counts above it.
   const stamp = hasActiveJob(comparison) ? comparison.notRun : -1
@@ -209,15 +208,24 @@ export function ComparedItems({ comparison }: { comparison: ComparisonData }) {
           ) : (
             <>
               <ItemTable list={items} />
-              <div className="flex items-center justify-between gap-3">
-                <p className="text-xs text-muted">j and k move. Enter opens an item, and Esc closes it.</p>
+              <div className="flex flex-wrap items-center justify-between gap-3">
+                <p className="text-xs text-muted">
+                  {describeRange(items)} j and k move. Enter opens an item, and Esc closes it.
+                </p>
                 <Pager list={items} />
               </div>
             </>
           )
         }
       </QueryBoundary>
-      {item && <ItemPanel {...jobs} itemKey={item} close={() => change({ item: undefined }, { samePage: true })} />}
+      {item && (
+        <ItemPanel
+          {...jobs}
+          itemKey={item}
+          place={place}
+          close={() => change({ item: undefined }, { samePage: true })}
+        />
+      )}
     </section>
   )
 }

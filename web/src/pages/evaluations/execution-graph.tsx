@@ -8,6 +8,7 @@ import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { StatusIcon, TONES } from '../../ui/display/status.tsx'
 import { STAGE_STATES } from './stage-states.ts'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 export const EXECUTION_GRAPH = graphql(`
   fragment ExecutionGraph on EvaluationJob {
@@ -49,7 +50,7 @@ function FailureReasons({ step: { name, broke, reasons }, outcome }: { step: Ste
         </Link>
         {reasons.slice(0, MAX_REASONS).map((reason) => (
           <p key={reason.name} className="text-muted tabular-nums wrap-anywhere">
-            {name === 'CALL' ? humanizeName(reason.name) : reason.name} ({formatCount(reason.count)})
+            {name === 'CALL' ? humanizeName(reason.name) : formatMetricLabel(reason.name)} ({formatCount(reason.count)})
           </p>
         ))}
         {reasons.length > MAX_REASONS && <p className="text-muted">and {reasons.length - MAX_REASONS} more</p>}
@@ -65,12 +66,14 @@ function StepNode({ step, planned }: { step: Step; planned: number }) {
   const width = (runs: number) => ({ width: `${(100 * runs) / planned}%` })
   return (
     <li className="relative flex min-w-0 flex-col gap-1.5">
-      {step.name !== 'INPUT' && <ArrowRight className="absolute top-5.5 -left-5 size-3.5 max-xl:top-9.5 text-muted" />}
-      <div className="flex items-center gap-x-1.5 whitespace-nowrap max-xl:flex-wrap">
+      {step.name !== 'INPUT' && (
+        <ArrowRight className="absolute top-5.5 -left-5 size-3.5 text-muted @max-4xl:top-9.5 @max-lg:hidden" />
+      )}
+      <div className="flex items-center gap-x-1.5 whitespace-nowrap @lg:@max-4xl:flex-wrap">
         <StatusIcon tone={tone} className="size-3.5" />
         <span className="font-medium">{humanizeName(step.name)}</span>
         <span className="sr-only">{word}</span>
-        <span className="ml-auto text-xs text-muted tabular-nums max-xl:w-full">
+        <span className="ml-auto text-xs text-muted tabular-nums @lg:@max-4xl:w-full">
           {formatCount(step.passed)} of {formatCount(step.entered)}
         </span>
       </div>
@@ -88,8 +91,8 @@ function StepNode({ step, planned }: { step: Step; planned: number }) {
 }
 
 export const ExecutionGraph = ({ job: { executionGraph: steps } }: { job: Job }) => (
-  <Card title="Execution" aside="Runs that passed each step">
-    <ol aria-label="Steps" className="grid grid-cols-5 gap-x-6.5">
+  <Card title="Execution" aside="Runs that passed each step" className="@container">
+    <ol aria-label="Steps" className="grid grid-cols-1 gap-x-6.5 gap-y-3 @lg:grid-cols-5">
       {steps.map((step) => (
         <StepNode key={step.name} step={step} planned={steps[0]?.entered ?? 1} />
       ))}

@@ -7,11 +7,14 @@ import type { JobRow } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { formatFailedAttempts } from './failed-attempts.ts'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 export const JOB_FIGURES = graphql(`
   fragment JobFigures on EvaluationJob {
     summary {
       total
+      passed
+      failed
       passRate
       passRateRange {
         low
@@ -120,9 +123,9 @@ const Metrics = ({ summary }: Figures) => (
     <ul tabIndex={0} aria-label="Metrics" className="-m-1 flex max-h-64 flex-col gap-3.5 overflow-y-auto p-1">
       {summary.metrics.map((metric) => (
         <li key={metric.label} className="flex flex-col gap-1.5">
-          <div className="flex justify-between gap-3">
+          <div className="flex flex-wrap justify-between gap-x-3">
             <span className="flex min-w-0 flex-wrap items-baseline gap-x-2">
-              <span className="wrap-anywhere">{metric.label}</span>
+              <span className="wrap-anywhere">{formatMetricLabel(metric.label)}</span>
               {metric.notApplicable > 0 && (
                 <span
                   title={`Not applicable to ${pluralize(metric.notApplicable, 'run')}`}
@@ -181,10 +184,10 @@ function formatUsage(summary: Figures['summary'], spanTokens: Figures['spanToken
 }
 
 const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (
-  <Card title="Latency" aside={formatUsage(summary, spanTokens)} className="max-xl:col-span-full">
+  <Card title="Latency" aside={formatUsage(summary, spanTokens)} className="@max-4xl:col-span-full">
     {summary.latencyMs ? (
       <>
-        <p className="flex items-baseline gap-x-3">
+        <p className="flex flex-wrap items-baseline gap-x-3">
           <span className={BIG}>{formatDuration(summary.latencyMs.p50)}</span>
           <span className="text-muted tabular-nums">median; p95 {formatDuration(summary.latencyMs.p95)}</span>
         </p>
@@ -201,9 +204,11 @@ const Latency = ({ summary, spanTokens, latencyHistogram }: Figures) => (
 )
 
 export const JobFigures = ({ job }: { job: Figures & Pick<JobRow, 'progress'> }) => (
-  <div className="grid gap-4 md:grid-cols-2 xl:grid-cols-3">
-    <PassRate {...job} />
-    <Metrics {...job} />
-    <Latency {...job} />
+  <div className="@container">
+    <div className="grid grid-cols-1 gap-4 @xl:grid-cols-2 @4xl:grid-cols-3">
+      <PassRate {...job} />
+      <Metrics {...job} />
+      <Latency {...job} />
+    </div>
   </div>
 )

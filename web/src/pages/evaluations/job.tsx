@@ -9,12 +9,12 @@ import { buttonClass } from '../../ui/controls/button.tsx'
 import { GateChecks } from '../../ui/jobs/gate-checks.tsx'
 import {
   isPendingOrRunning,
-  JOB_PROGRESS,
   JOB_ROW,
   getJobHeadline,
   getJobStatusDisplay,
   getErasureLabel,
 } from '../../ui/jobs/job-state.ts'
+import { nameMetricsIn } from '../../ui/jobs/metric-names.ts'
 import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { NotFound, PageLayout } from '../../ui/layout/page.tsx'
@@ -47,7 +47,7 @@ const JOB = graphql(
             reason
           }
         }
-        startedAt
+        durationMs
         derivation
         runnerNote
         source {
@@ -62,28 +62,23 @@ const JOB = graphql(
   [JOB_ROW, JOB_FIGURES, JOB_SLICES, JOB_ACTIONS, JOB_RECORD, EXECUTION_GRAPH],
 )
 
-const PROGRESS = graphql(
-  `
-    subscription JobProgress($id: ID!) {
-      evaluationJob(id: $id) {
-        status
-        statusReason
-        ...JobProgress
-      }
-    }
-  `,
-  [JOB_PROGRESS],
-)
+const STATUS = graphql('subscription JobStatus($id: ID!) { evaluationJob(id: $id) { status } }')
 
 type LoadedJob = NonNullable<ResultOf<typeof JOB>['evaluationJob']>
 
-/** The counters come by subscription, several times a second. Whichever source is further on is shown. */
-function useLiveProgress(job: LoadedJob, reload: () => void): LoadedJob {
-  const [{ data }] = useSubscription({ query: PROGRESS, variables: { id: job.id }, pause: !isPendingOrRunning(job) })
-  const live = isPendingOrRunning(job) ? data?.evaluationJob : undefined
-  const hasEnded = live !== undefined && !isPendingOrRunning(live)
+/** The page is polled while the job runs, and read again at once when it ends. */
+function useReloadAtEnd(job: LoadedJob, reload: () => void) {
+  const [{ data }] = useSubscription({ query: STATUS, variables: { id: job.id }, pause: !isPendingOrRunning(job) })
+  const hasEnded = isPendingOrRunning(job) && data !== undefined && !isPendingOrRunning(data.evaluationJob)
   useEffect(() => void (hasEnded && reload()), [hasEnded, reload])
-  return live && !hasEnded && live.progress.finished >= job.progress.finished ? { ...job, ...live } : job
+}
+
+/** A running job's counters and its summary are read at different moments, so the page takes every count from the summary. */
+function withSummaryCounts(job: LoadedJob): LoadedJob {
+  if (!isPendingOrRunning(job)) return job
+  const { total: finished, passed, failed, errored, unscored } = job.summary
+  const planned = Math.max(job.progress.planned, finished)
+  return { ...job, progress: { planned, finished, passed, failed, errored, unscored } }
 }
 
 const DERIVATION_WORDS = {
@@ -97,8 +92,10 @@ const toShortId = (id: string) => id.slice(-17, -8)
 
 function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
   const { params } = useProject()
-  const job = useLiveProgress(loaded, reload)
-  const { agentVersion, datasetVersion, promptVersion, profileVersion, progress, startedAt, completedAt } = job
+  const job = withSummaryCounts(loaded)
+  useReloadAtEnd(job, reload)
+  const { metrics } = job.summary
+  const { agentVersion, datasetVersion, promptVersion, profileVersion, progress, durationMs, completedAt } = job
   const running = `${formatCount(progress.finished)} of ${formatCount(progress.planned)} runs have finished.`
   return (
     <PageLayout
@@ -136,7 +133,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           {job.topsUp && <JobLink id={job.topsUp.id}>Tops up an earlier job</JobLink>}
           <span>
             By {job.createdBy.name}, <RelativeTime at={completedAt ?? job.createdAt} />
-            {startedAt && completedAt && `, in ${formatDuration(Date.parse(completedAt) - Date.parse(startedAt))}`}
+            {durationMs !== null && `, in ${formatDuration(durationMs)}`}
           </span>
         </div>
       }
@@ -146,7 +143,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         {...getJobStatusDisplay(job)}
         action={
           !isPendingOrRunning(job) && (
-            <div className="flex gap-2 max-lg:flex-col">
+            <div className="flex flex-wrap gap-2">
               {job.state !== 'HEALTHY' && (
                 <InvestigationLink id={job.id} className={buttonClass('primary')}>
                   <ScanSearch /> Investigate
@@ -159,13 +156,15 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           )
         }
       >
-        {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
+        {isPendingOrRunning(job)
+          ? `${running} ${job.statusReason ?? ''}`
+          : nameMetricsIn(getJobHeadline(job) ?? '', metrics)}
       </StatusBanner>
-      <GateChecks checks={job.gate.checks.slice(1)} />
+      <GateChecks checks={job.gate.checks.slice(1)} metrics={metrics} />
       <ul aria-label="Notes on the verdict" className="-mt-2 flex flex-col gap-1 px-1 text-muted">
         {[job.runnerNote ?? [], job.gate.notes].flat().map((note) => (
           <li key={note} className="wrap-anywhere">
-            {note}
+            {nameMetricsIn(note, metrics)}
           </li>
         ))}
       </ul>
@@ -176,7 +175,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
       <ExecutionGraph job={job} />
       <JobRuns
         key={getErasureLabel(job)}
-        job={{ id: job.id, trials: job.trials, progress: loaded.progress, metrics: job.summary.metrics }}
+        job={{ id: job.id, trials: job.trials, progress, metrics, isRunning: isPendingOrRunning(job) }}
       />
     </PageLayout>
   )

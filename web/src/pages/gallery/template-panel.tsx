@@ -8,13 +8,14 @@ import { Tag } from '../../ui/display/status.tsx'
 import { DescriptionList, TextBlock } from '../../ui/display/text.tsx'
 import { RunTemplate } from './run-template.tsx'
 import { describeRequiredProviders, type GalleryTemplateData } from './template.ts'
+import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
 
 const Metrics = ({ metrics }: Pick<GalleryTemplateData, 'metrics'>) => (
   <ul className="card divide-y">
     {metrics.map(({ type, label, about, rubric }) => (
       <li key={label} className="flex flex-col gap-1 p-3">
-        <div className="flex items-center justify-between gap-2 font-medium">
-          {label}
+        <div className="flex flex-wrap items-center justify-between gap-2 font-medium">
+          {formatMetricLabel(label)}
           <Tag>{humanizeName(type)}</Tag>
         </div>
         <p className="text-muted">{about}</p>

@@ -60,15 +60,36 @@ interface PickerProps {
   /** The text of the choice that picks nothing, where that is allowed. */
   none?: string | undefined
   initial: VersionRef | undefined
-  pickFirst: boolean
+  pickFirst?: boolean
+  /** The id of an artifact, or '' for none. The picker follows it until the person chooses. Null while it is being read. */
+  suggested?: string | null
+  /** Gets the id of the artifact that the person chose, or chose a version of. */
+  onChoose?(artifactId: string): void
   /** Gets the picker's name and the id of the version that it shows. */
   onPick?(name: string, versionId: string | undefined): void
 }
 
-export function VersionPicker({ name, label, artifacts, none, initial, pickFirst, onPick }: PickerProps) {
+export function VersionPicker({
+  name,
+  label,
+  artifacts,
+  none,
+  initial,
+  pickFirst,
+  suggested,
+  onChoose,
+  onPick,
+}: PickerProps) {
   // What an earlier job used stays chosen even when it is gone, so that nothing else runs in its place unnoticed.
   const gone = artifacts.some(({ id }) => id === initial?.artifact.id) ? undefined : initial?.artifact
-  const [id, setId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined) ?? '')
+  const [ownId, setOwnId] = useState(initial?.artifact.id ?? (pickFirst ? artifacts[0]?.id : undefined))
+  const id = ownId ?? suggested ?? ''
+  const isWaiting = ownId === undefined && suggested === null
+  function choose(artifactId: string, versionId?: string) {
+    setOwnId(artifactId)
+    setChosen(versionId)
+    onChoose?.(artifactId)
+  }
   const { data, isBusy } = useApiQuery(VERSIONS, { id }, { pause: id === '' })
   const node = data?.node
   const artifact = node?.id === id && 'versions' in node ? node : undefined
@@ -89,17 +110,17 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
     ]),
   )
   return (
-    <div className="grid grid-cols-2 gap-3">
+    <div className="grid grid-cols-[repeat(auto-fill,minmax(max(min(100%,11rem),40%),1fr))] gap-3">
       <Select
         name={`${name}Of`}
         label={label}
         value={id}
-        onChange={(event) => {
-          setId(event.target.value)
-          setChosen(undefined)
-        }}
+        // The form cannot be sent with a choice that is about to change.
+        required={isWaiting}
+        aria-busy={isWaiting}
+        onChange={(event) => choose(event.target.value)}
         options={[
-          ...(none ? [['', none] as const] : []),
+          ...(isWaiting || none ? [['', isWaiting ? 'Loading…' : (none ?? '')] as const] : []),
           ...(gone ? [[gone.id, `${gone.name} (no longer active)`] as const] : []),
           ...sortByName(artifacts).map((choice) => [choice.id, choice.name] as const),
         ]}
@@ -113,7 +134,7 @@ export function VersionPicker({ name, label, artifacts, none, initial, pickFirst
           aria-busy={!artifact && isBusy}
           hint={artifact && artifact.versionCount > versions.size && 'Run an older one from its own page.'}
           defaultValue={preferred?.id}
-          onChange={(event) => setChosen(event.target.value)}
+          onChange={(event) => choose(id, event.target.value)}
           options={[...versions]}
         />
       )}

@@ -1,17 +1,23 @@
 import type { Schema } from '../../api/graphql.ts'
 import { StatusLabel } from '../display/status.tsx'
 import { GATE_LABELS } from './job-state.ts'
+import { nameMetricsIn } from './metric-names.ts'
 
-export function GateChecks({ checks }: { checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[] }) {
+interface Props {
+  checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[]
+  metrics?: { label: string }[]
+}
+
+export function GateChecks({ checks, metrics = [] }: Props) {
   if (checks.length === 0) return null
   return (
     <ul aria-label="Other rules of the gate" className="card -mt-2 divide-y divide-line">
       {checks.map(({ name, outcome, reason }) => (
-        <li key={name + reason} className="grid grid-cols-[6.5rem_minmax(0,1fr)] gap-3 px-4 py-1.5">
-          <span>
+        <li key={name + reason} className="flex flex-wrap gap-x-3 px-4 py-1.5">
+          <span className="w-26">
             <StatusLabel {...GATE_LABELS[outcome]} />
           </span>
-          <span className="wrap-anywhere">{reason}</span>
+          <span className="min-w-0 grow basis-64 wrap-anywhere">{nameMetricsIn(reason, metrics)}</span>
         </li>
       ))}
     </ul>

@@ -1,8 +1,44 @@
+import { formatCount } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
-import { X } from 'lucide-react'
+import { ChevronDown, ChevronUp, X } from 'lucide-react'
 import { useEffect, useRef, type ReactNode } from 'react'
 import { useEventListener } from '../../api/use-event-listener.ts'
 import { Button } from '../controls/button.tsx'
+
+/** Where the thing in a panel stands in the list that it was opened from. */
+export interface ListPlace {
+  /** From 0. Not known for one that a link opened, and that is not among the rows read. */
+  index: number | undefined
+  total: number
+  move(step: number): void
+}
+
+/** At an end its button is not `disabled`, which would take the focus from it. */
+function Stepper({ index, total, move }: ListPlace) {
+  return (
+    <div className="flex items-center gap-1">
+      <span role="status" className="mr-1 text-xs whitespace-nowrap text-muted tabular-nums">
+        {index !== undefined && `${formatCount(index + 1)} of ${formatCount(total)}`}
+      </span>
+      <Button
+        small
+        icon={ChevronUp}
+        aria-label="Previous"
+        title="Previous (k)"
+        aria-disabled={index === 0}
+        onClick={() => move(-1)}
+      />
+      <Button
+        small
+        icon={ChevronDown}
+        aria-label="Next"
+        title="Next (j)"
+        aria-disabled={index === total - 1}
+        onClick={() => move(1)}
+      />
+    </div>
+  )
+}
 
 /** Opens beside the page and leaves it usable. It takes the focus, and gives it back when Esc closes it. */
 export function SidePanel({
@@ -10,12 +46,14 @@ export function SidePanel({
   title,
   close,
   wide,
+  place,
   children,
 }: {
   label: string
   title: ReactNode
   close(): void
   wide?: boolean
+  place?: ListPlace | undefined
   children: ReactNode
 }) {
   const body = useRef<HTMLDivElement>(null)
@@ -37,8 +75,11 @@ export function SidePanel({
         wide ? 'w-[min(54rem,85vw)]' : 'w-[min(34rem,70vw)]',
       )}
     >
-      <div className="flex h-12 shrink-0 items-center justify-between border-b px-5">
-        <h2 className="flex items-center gap-3 text-sm font-semibold">{title}</h2>
+      <div className="flex min-h-12 shrink-0 items-center gap-2 border-b px-5 py-1">
+        <h2 className="flex min-w-0 flex-1 flex-wrap items-center gap-x-3 text-sm font-semibold wrap-anywhere">
+          {title}
+        </h2>
+        {place && place.total > 0 && <Stepper {...place} />}
         <Button look="quiet" small icon={X} aria-label="Close" onClick={close} />
       </div>
       <div

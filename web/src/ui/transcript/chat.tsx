@@ -4,6 +4,8 @@ import clsx from 'clsx'
 import { memo, useEffect, useRef, useState, type ReactNode } from 'react'
 import { useEventListener } from '../../api/use-event-listener.ts'
 import { Notice, StatusLabel, Tag } from '../display/status.tsx'
+import { formatMetricLabel } from '../jobs/metric-names.ts'
+import type { Criterion } from '../jobs/score-list.tsx'
 import type { WordChange } from './long-text.tsx'
 import { AgentReply, Ending, UserMessage } from './messages.tsx'
 import type { Transcript } from './transcript.ts'
@@ -13,6 +15,7 @@ export interface ChatSide {
   /** In a comparison. */
   name?: 'Baseline' | 'Candidate'
   transcript: Transcript
+  criteria: Criterion[]
   /** What the agent failed with. */
   error: string | null
 }
@@ -102,12 +105,13 @@ const TurnRow = memo(function TurnRow({ sides, number, change }: RowProps) {
                 <AgentReply
                   turn={turn}
                   all={side.transcript.turns ?? []}
+                  criteria={side.criteria}
                   changed={change?.parts}
                   words={words?.filter(({ kind }) => kind !== hidden)}
                 />
               )}
               {turn && turn.failedMetrics.length > 0 && (
-                <Notice tone="bad">{formatList(turn.failedMetrics)} failed in this turn.</Notice>
+                <Notice tone="bad">{formatList(turn.failedMetrics.map(formatMetricLabel))} failed in this turn.</Notice>
               )}
               {isUnanswered && <Notice tone="bad">The agent failed on this message. {side.error}</Notice>}
               {said === undefined && <p className="text-xs text-muted italic">This conversation had ended.</p>}

@@ -2,7 +2,7 @@ import { formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/forma
 import clsx from 'clsx'
 import { MessageContent } from '../display/message.tsx'
 import { Notice } from '../display/status.tsx'
-import { ScoreList } from '../jobs/score-list.tsx'
+import { ScoreList, type Criterion } from '../jobs/score-list.tsx'
 import { HighlightedWords, LongText, type WordChange } from './long-text.tsx'
 import { formatTokens, type Transcript, type Turn } from './transcript.ts'
 import { Documents, ExtractedValues, Reasoning, ToolCalls } from './turn-parts.tsx'
@@ -52,11 +52,12 @@ function listFacts(turn: Turn, all: Turn[]) {
 interface ReplyProps {
   turn: Turn
   all: Turn[]
+  criteria: Criterion[]
   changed?: readonly string[] | undefined
   words?: WordChange[] | undefined
 }
 
-export const AgentReply = ({ turn, all, changed, words }: ReplyProps) => (
+export const AgentReply = ({ turn, all, criteria, changed, words }: ReplyProps) => (
   <>
     {turn.reasoning && <Reasoning text={turn.reasoning} />}
     <ToolCalls turn={turn} changed={changed} />
@@ -72,7 +73,7 @@ export const AgentReply = ({ turn, all, changed, words }: ReplyProps) => (
       <p className="mt-1 text-xs text-muted tabular-nums">{listFacts(turn, all).join(' · ')}</p>
     </div>
     <ExtractedValues turn={turn} changed={changed} />
-    <ScoreList label={`Checks of turn ${turn.number}`} results={turn.results} />
+    <ScoreList label={`Checks of turn ${turn.number}`} results={turn.results} criteria={criteria} />
   </>
 )
 

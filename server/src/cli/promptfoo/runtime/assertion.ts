@@ -1,4 +1,5 @@
 // The shapes that an imported suite's `checks.cjs` and this library share.
+import { formatScore } from '@broks-forge/sdk/format'
 
 export type UserFunction = (...args: unknown[]) => unknown
 
@@ -74,6 +75,6 @@ export const defineMeasure =
   (defaultThreshold: number, measure: (text: string, references: string[]) => number): Grade =>
   ({ type, value, threshold = defaultThreshold }, { text }, isNegated) => {
     const score = measure(text, [value].flat().map(String))
-    const reason = `${type} is ${score.toFixed(4)}, and the threshold is ${threshold}.`
+    const reason = `${type} is ${formatScore(score, threshold)}, and the threshold is ${threshold}.`
     return { pass: score >= threshold !== isNegated, score: isNegated ? 1 - score : score, reason }
   }

@@ -1,4 +1,5 @@
 // What is asserted of the call itself, and of the tools that it asked for.
+import { formatScore } from '@broks-forge/sdk/format'
 import { CannotRun, decide, isRecord, parseOrUndefined, type Grade, type Subject } from './assertion.ts'
 import { isKnown } from './unknown.ts'
 
@@ -56,7 +57,7 @@ const toolCallF1: Grade = ({ value, threshold = 1 }, { output }, isNegated) => {
   const shared = [...called].filter((name) => expected.has(name)).length
   const [precision, recall] = [shared / called.size, shared / expected.size]
   const score = shared === 0 ? 0 : (2 * precision * recall) / (precision + recall)
-  const reason = `F1 is ${score.toFixed(3)}, with calls to [${[...called].join(', ')}].`
+  const reason = `F1 is ${formatScore(score, threshold)}, with calls to [${[...called].join(', ')}].`
   return { pass: score >= threshold !== isNegated, score, reason }
 }
 

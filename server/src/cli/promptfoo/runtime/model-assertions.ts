@@ -1,4 +1,5 @@
 // Assertions that ask an OpenAI-compatible server, for where Forge's own judges cannot: after a transform, or in a mean.
+import { formatScore } from '@broks-forge/sdk/format'
 import { CannotRun, decide, isRecord, parseOrUndefined, toText } from './assertion.ts'
 import type { Assertion, Grade, Verdict } from './assertion.ts'
 import { toTransformContext } from './context.ts'
@@ -66,7 +67,11 @@ const defineSimilarity =
     const isNear = (amount: number) => sign * (amount - threshold) >= -Number.EPSILON
     const amount = amounts.find(isNear) ?? sign * Math.max(...amounts.map((each) => sign * each))
     const score = measure === distance ? 1 / (1 + amount) : amount
-    return negateIf(isNegated, { pass: isNear(amount), score, reason: `The ${name} is ${amount.toFixed(3)}.` })
+    return negateIf(isNegated, {
+      pass: isNear(amount),
+      score,
+      reason: `The ${name} is ${formatScore(amount, threshold)}.`,
+    })
   }
 
 /** Its value lists the categories that count. By default all do. */

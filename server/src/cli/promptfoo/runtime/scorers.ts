@@ -1,4 +1,5 @@
 // From promptfoo's assertions to Forge's scorers.
+import { formatScore } from '@broks-forge/sdk/format'
 import { CannotRun, toText, type Assertion, type Grade, type Subject, type Verdict } from './assertion.ts'
 import { CALL_ASSERTIONS } from './call-assertions.ts'
 import { readContext, type ColumnNames } from './columns.ts'
@@ -28,7 +29,7 @@ function combine({ assert = [], threshold }: Assertion, verdicts: Verdict[]): Ve
   const score = weights > 0 ? total / weights : 0
   const reasons = verdicts.flatMap(({ pass, reason }) => (pass ? [] : reason))
   if (threshold === undefined) return { pass: reasons.length === 0, score, reason: reasons.join(' ') }
-  const summary = `The weighted score is ${score.toFixed(3)}, and the threshold is ${threshold}.`
+  const summary = `The weighted score is ${formatScore(score, threshold)}, and the threshold is ${threshold}.`
   return { pass: score >= threshold, score, reason: [summary, ...reasons].join(' ') }
 }
 

@@ -6,10 +6,10 @@ import { useApiQuery } from '../../../api/use-api-query.ts'
 import { humanizeName } from '../../../ui/display/format.ts'
 import { MessageBlock } from '../../../ui/display/message.tsx'
 import { OUTCOME_LABELS } from '../../../ui/jobs/job-state.ts'
-import { ScoreList } from '../../../ui/jobs/score-list.tsx'
+import { CRITERION, ScoreList } from '../../../ui/jobs/score-list.tsx'
 import { OpenLink } from '../../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../../ui/layout/query-boundary.tsx'
-import { SidePanel } from '../../../ui/overlays/side-panel.tsx'
+import { SidePanel, type ListPlace } from '../../../ui/overlays/side-panel.tsx'
 import { StatusLabel } from '../../../ui/display/status.tsx'
 import { Code, DescriptionList, CopyableId, TextBlock } from '../../../ui/display/text.tsx'
 import { Chat } from '../../../ui/transcript/chat.tsx'
@@ -70,6 +70,9 @@ const RUN = graphql(
               value
             }
           }
+          criteria {
+            ...ShownCriterion
+          }
           results {
             metric
             passed
@@ -81,7 +84,7 @@ const RUN = graphql(
       }
     }
   `,
-  [TRANSCRIPT],
+  [TRANSCRIPT, CRITERION],
 )
 
 type Run = Extract<ResultOf<typeof RUN>['node'], { __typename: 'Run' }>
@@ -109,7 +112,7 @@ function SingleReply({ run }: { run: Run }) {
 }
 
 function Conversation({ run }: { run: Run }) {
-  const sides = useMemo(() => [{ transcript: run.transcript, error: run.error }], [run])
+  const sides = useMemo(() => [{ transcript: run.transcript, criteria: run.criteria, error: run.error }], [run])
   return (
     <>
       <Chat sides={sides} />
@@ -128,7 +131,7 @@ const Details = ({ run }: { run: Run }) => (
     )}
     {run.error && <TextBlock label={humanizeName(run.errorClass ?? 'Error')}>{run.error}</TextBlock>}
     {run.outcome === 'UNSCORED' && run.results.length === 0 && <p className="text-warn">{NOTHING_APPLIES}</p>}
-    <ScoreList results={listRunLevelResults(run.results, run.transcript)} />
+    <ScoreList results={listRunLevelResults(run.results, run.transcript)} criteria={run.criteria} />
     <RunBlame key={run.id} id={run.id} />
     {run.transcript.isConversation ? (
       <Conversation key={`chat ${run.id}`} run={run} />
@@ -166,13 +169,14 @@ const Details = ({ run }: { run: Run }) => (
   </>
 )
 
-export function RunPanel({ id, close }: { id: string; close(): void }) {
+export function RunPanel({ id, place, close }: { id: string; place: ListPlace; close(): void }) {
   const read = useApiQuery(RUN, { id })
   const run = read.data?.node?.__typename === 'Run' ? read.data.node : undefined
   return (
     <SidePanel
       label="Run"
       close={close}
+      place={place}
       title={
         run ? (
           <>

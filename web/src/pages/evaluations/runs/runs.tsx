@@ -1,5 +1,3 @@
-import { lazy, Suspense } from 'react'
-import { explainChunkLoadError } from '../../../api/fetch-server.ts'
 import { formatCount } from '@broks-forge/sdk/format'
 import type { Schema } from '../../../api/graphql.ts'
 import { Chip } from '../../../ui/controls/chip.tsx'
@@ -8,20 +6,18 @@ import { OUTCOME_LABELS, type JobRow } from '../../../ui/jobs/job-state.ts'
 import { StatusIcon } from '../../../ui/display/status.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
 import { RunTable } from './run-table.tsx'
-
-const RunPanel = lazy(() =>
-  import('./run-panel.tsx').then((panel) => ({ default: panel.RunPanel }), explainChunkLoadError),
-)
+import { formatMetricLabel } from '../../../ui/jobs/metric-names.ts'
 
 interface Job {
   id: string
   trials: number
+  isRunning: boolean
   progress: JobRow['progress']
   metrics: { label: string; failed: number }[]
 }
 
 export function JobRuns({ job }: { job: Job }) {
-  const [{ outcome, metric, flaky, q, sort, run }, change] = useUrlState()
+  const [{ outcome, metric, flaky, q, sort }, change] = useUrlState()
   const filter = {
     id: job.id,
     outcomes: outcome ? [outcome as Schema<'RunOutcome'>] : undefined,
@@ -56,13 +52,15 @@ export function JobRuns({ job }: { job: Job }) {
           <FilterSelect
             name="metric"
             label="Any metric"
-            options={job.metrics.map(({ label, failed }) => [label, `Failed ${label} (${formatCount(failed)})`])}
+            options={job.metrics.map(({ label, failed }) => [
+              label,
+              `Failed ${formatMetricLabel(label)} (${formatCount(failed)})`,
+            ])}
           />
           <SearchBox label="Search runs" />
         </div>
       </div>
-      <RunTable filter={filter} finished={job.progress.finished} showTrial={job.trials > 1} />
-      <Suspense>{run && <RunPanel id={run} close={() => change({ run: undefined })} />}</Suspense>
+      <RunTable filter={filter} finished={job.progress.finished} isRunning={job.isRunning} showTrial={job.trials > 1} />
     </section>
   )
 }

@@ -30,6 +30,12 @@ const JOB_CHOICE = graphql(`
         name
       }
     }
+    profileVersion {
+      number
+      artifact {
+        name
+      }
+    }
     datasetVersion {
       number
       artifact {
@@ -75,16 +81,30 @@ export const SEARCH_HINT = 'Search by agent, version, dataset, prompt or model'
 const WHEN = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' })
 
 /** What tells a job from the others in a list of choices. */
-function toJobChoice({ agent, agentVersion, datasetVersion, promptVersion, model, summary, ...job }: Job) {
+function toJobChoice({
+  agent,
+  agentVersion,
+  datasetVersion,
+  promptVersion,
+  profileVersion,
+  model,
+  summary,
+  ...job
+}: Job) {
   const label = agentVersion.label ? ` (${agentVersion.label})` : ''
   const prompt = promptVersion && `${promptVersion.artifact.name} v${promptVersion.number}`
+  const profile = profileVersion
+    ? `Profile ${profileVersion.artifact.name} v${profileVersion.number}`
+    : 'Default metrics'
   const rate = summary.passRate === null ? '' : formatPercent(summary.passRate)
   return {
     id: job.id,
     /** It has too few runs to be compared or ranked. */
     lacksRuns: job.stoppedEarly || job.part !== null,
     title: `${agent.name} v${agentVersion.number}${label} on ${datasetVersion.artifact.name} v${datasetVersion.number}`,
-    detail: [job.completedAt && WHEN.format(new Date(job.completedAt)), prompt, model].filter(Boolean).join(' · '),
+    detail: [job.completedAt && WHEN.format(new Date(job.completedAt)), prompt, model, profile]
+      .filter(Boolean)
+      .join(' · '),
     rate: job.stoppedEarly ? 'Stopped early' : job.part ? 'Part' : rate,
   }
 }

@@ -4,10 +4,8 @@ import type { JobChoice } from './job-choices.ts'
 export const JobLine = ({ title, detail, rate }: JobChoice) => (
   <>
     <span className="min-w-0 flex-1 py-1">
-      <span title={title} className="block truncate">
-        {title}
-      </span>{' '}
-      <span className="block truncate text-xs text-muted">{detail}</span>
+      <span className="block wrap-anywhere">{title}</span>{' '}
+      <span className="block text-xs text-muted wrap-anywhere">{detail}</span>
     </span>{' '}
     <span className="whitespace-nowrap tabular-nums">{rate}</span>
   </>

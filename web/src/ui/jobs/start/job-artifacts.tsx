@@ -13,9 +13,9 @@ export const NONE_LABELS: Partial<Record<ArtifactKindKey, string>> = {
   profiles: 'Default: not empty, and an exact match',
 }
 
-type Choices = Record<ArtifactKindKey, ArtifactChoice[]>
+export type JobArtifactChoices = Record<ArtifactKindKey, ArtifactChoice[]>
 
-function useJobArtifacts(): QueryResult<Choices> {
+function useJobArtifacts(): QueryResult<JobArtifactChoices> {
   const reads = [
     useArtifactChoices('agents', 'ACTIVE'),
     useArtifactChoices('datasets', 'ACTIVE'),
@@ -32,7 +32,7 @@ function useJobArtifacts(): QueryResult<Choices> {
 }
 
 /** Gives a form the artifacts that a job can pin, or says which kind the project still needs. */
-export function JobArtifacts({ close, children }: { close(): void; children(parts: Choices): ReactNode }) {
+export function JobArtifacts({ close, children }: { close(): void; children(parts: JobArtifactChoices): ReactNode }) {
   return (
     <QueryBoundary read={useJobArtifacts()}>
       {(parts) => {

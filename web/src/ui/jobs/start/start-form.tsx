@@ -9,12 +9,13 @@ import type { FormValues } from '../../forms/values.ts'
 import { getArtifactKindKey, type ArtifactKindKey } from '../../artifacts/kinds.ts'
 import type { VersionRef } from '../../navigation/links.tsx'
 import { useOpenJob } from '../../navigation/links.tsx'
-import { JobArtifacts, NONE_LABELS } from './job-artifacts.tsx'
+import { JobArtifacts, NONE_LABELS, type JobArtifactChoices } from './job-artifacts.tsx'
 import { MissingSimulatorWarning } from './missing-simulator.tsx'
 import { UnsentInputWarning } from './unsent-input.tsx'
 import { VersionPicker } from '../../artifacts/version-picker.tsx'
 import { JobEstimate } from './job-estimate.tsx'
 import { PartFields, readPartFields, type PartPreset } from './part-fields.tsx'
+import { useSuggestions } from './use-suggestions.ts'
 
 const START = graphql(
   'mutation StartEvaluation($input: StartEvaluationInput!) { startEvaluation(input: $input) { id } }',
@@ -37,7 +38,18 @@ const readInput = (values: FormValues) => ({
   part: readPartFields(values),
 })
 
-export function StartForm({ preset, close }: { preset: JobPreset | undefined; close(): void }) {
+interface Props {
+  preset: JobPreset | undefined
+  close(): void
+}
+
+function JobForm({ preset, close, parts }: Props & { parts: JobArtifactChoices }) {
+  const findGiven = (kind: ArtifactKindKey) =>
+    preset?.versions.find((version) => version && getArtifactKindKey(version.id) === kind) ?? undefined
+  const suggest = useSuggestions(parts, {
+    agents: findGiven('agents')?.artifact.id,
+    datasets: findGiven('datasets')?.artifact.id,
+  })
   const openJob = useOpenJob()
   const idempotencyKey = useIdempotencyKey()
   const [picked, setPicked] = useState<Partial<Record<string, string>>>({})
@@ -48,30 +60,29 @@ export function StartForm({ preset, close }: { preset: JobPreset | undefined; cl
     close()
     await openJob(id)
   }
+  const picker = (kind: ArtifactKindKey) => ({
+    onPick,
+    artifacts: parts[kind],
+    none: NONE_LABELS[kind],
+    initial: findGiven(kind),
+    ...(!preset?.options && suggest(kind)),
+  })
   return (
-    <JobArtifacts close={close}>
-      {(parts) => {
-        const picker = (kind: ArtifactKindKey) => ({
-          onPick,
-          artifacts: parts[kind],
-          none: NONE_LABELS[kind],
-          initial: preset?.versions.find((version) => version && getArtifactKindKey(version.id) === kind) ?? undefined,
-        })
-        return (
-          <ActionForm submit="Run" action={start} onCancel={close}>
-            <VersionPicker name="agent" label="Agent" pickFirst {...picker('agents')} />
-            <VersionPicker name="dataset" label="Dataset" pickFirst {...picker('datasets')} />
-            <VersionPicker name="prompt" label="Prompt" pickFirst={false} {...picker('prompts')} />
-            <VersionPicker name="profile" label="Profile" pickFirst={!preset?.options} {...picker('profiles')} />
-            <UnsentInputWarning {...picked} />
-            <MissingSimulatorWarning {...picked} />
-            <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
-            <JobFields from={preset?.options} />
-            <PartFields from={preset?.part} />
-            <JobEstimate picked={picked} readOptions={readInput} />
-          </ActionForm>
-        )
-      }}
-    </JobArtifacts>
+    <ActionForm submit="Run" action={start} onCancel={close}>
+      <VersionPicker name="agent" label="Agent" {...picker('agents')} />
+      <VersionPicker name="dataset" label="Dataset" {...picker('datasets')} />
+      <VersionPicker name="prompt" label="Prompt" {...picker('prompts')} />
+      <VersionPicker name="profile" label="Profile" {...picker('profiles')} />
+      <UnsentInputWarning {...picked} />
+      <MissingSimulatorWarning {...picked} />
+      <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
+      <JobFields from={preset?.options} />
+      <PartFields from={preset?.part} />
+      <JobEstimate picked={picked} readOptions={readInput} />
+    </ActionForm>
   )
 }
+
+export const StartForm = (props: Props) => (
+  <JobArtifacts close={props.close}>{(parts) => <JobForm {...props} parts={parts} />}</JobArtifacts>
+)
