@@ -3,6 +3,7 @@ import { removeAsides } from '@broks-forge/sdk/asides'
 import type { FieldProblem } from '@broks-forge/sdk/errors'
 import { labelPath } from '@broks-forge/sdk/field-labels'
 import { DIFFERS } from '@broks-forge/sdk/score-wording'
+import { nameMetricsIn } from './metric-names.ts'
 
 /** Forge writes these, on any type that has them. */
 const EVERYWHERE = ['headline', 'stateReason', 'explanation', 'recommendation', 'statement']
@@ -49,8 +50,12 @@ function isWrittenByForge(data: Data, field: string) {
 }
 
 /** A query's result, as a page shows it. What has no aside keeps its identity. */
-export function toScreenWording(value: unknown, isForges = false): unknown {
-  if (typeof value === 'string') return isForges ? removeAsides(value) : value
+export function toScreenWording(value: unknown, isForges = false, isAboutFile = false): unknown {
+  if (typeof value === 'string') {
+    if (!isForges) return value
+    // A file has to spell a metric's type as the API does.
+    return isAboutFile ? removeAsides(value) : nameMetricsIn(removeAsides(value))
+  }
   if (Array.isArray(value)) {
     const list = value.map((entry) => toScreenWording(entry, isForges))
     return list.every((entry, index) => entry === value[index]) ? value : list
@@ -63,7 +68,7 @@ export function toScreenWording(value: unknown, isForges = false): unknown {
 export function rewordFields(data: Data) {
   let reworded = data
   for (const [field, value] of Object.entries(data)) {
-    const shown = toScreenWording(value, isWrittenByForge(data, field))
+    const shown = toScreenWording(value, isWrittenByForge(data, field), data.__typename === 'ImportProblem')
     if (shown !== value) reworded = { ...reworded, [field]: shown }
   }
   return reworded

@@ -15,7 +15,7 @@ import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { formatCommand } from '../../ui/display/format.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { NewArtifact } from './new-artifact.tsx'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 const ROW = graphql(`
   fragment ArtifactRow on Artifact {

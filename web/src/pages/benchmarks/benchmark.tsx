@@ -92,7 +92,7 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
           <Section
             title="Leaderboard"
             aside={
-              <div role="group" aria-label="Rank by" className="flex items-center gap-0.5">
+              <div role="group" aria-label="Rank by" className="flex flex-wrap items-center gap-0.5">
                 <span className="mr-2 text-muted">Rank by</span>
                 {ALL_RANKINGS.map((key) => (
                   <Chip key={key} isOn={key === rankBy} onClick={() => change({ by: key.toLowerCase() })}>
@@ -109,7 +109,13 @@ function BenchmarkView({ benchmark }: { benchmark: NonNullable<ResultOf<typeof B
             />
           </Section>
           {entries.some(({ passRate }) => passRate !== null) && (
-            <div className={clsx('grid gap-4', entries.some(({ costUsd }) => costUsd !== null) && 'xl:grid-cols-2')}>
+            <div
+              className={clsx(
+                'grid gap-4',
+                entries.some(({ costUsd }) => costUsd !== null) &&
+                  'xl:grid-cols-[repeat(auto-fit,minmax(min(100%,max(24rem,40%)),1fr))]',
+              )}
+            >
               <FrontierPlot entries={entries} price="COST" />
               <FrontierPlot entries={entries} price="LATENCY" />
             </div>

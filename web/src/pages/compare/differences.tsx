@@ -12,7 +12,7 @@ import { Card } from '../../ui/layout/page.tsx'
 import { StatusLabel, TONES, type StatusDisplay } from '../../ui/display/status.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import type { ComparisonData } from './comparison.ts'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 interface Row {
   name: string

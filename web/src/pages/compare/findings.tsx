@@ -11,7 +11,6 @@ import { ChangedPins, Slices } from './causes.tsx'
 import { hasActiveJob, type ComparisonData } from './comparison.ts'
 import { DifferencesChart } from './differences.tsx'
 import { ComparedItems } from './items.tsx'
-import { nameMetricsIn } from '../../ui/jobs/metric-names.ts'
 
 const REGRESSION_CAUSE = graphql(
   `
@@ -43,20 +42,20 @@ interface Props {
 }
 
 /** Shows the gate's outcome first on a saved check, or when a rule other than the pass rate keeps it from passing. */
-function Banner({ comparison: { verdict, headline, gate, metrics }, isCheck }: Props) {
+function Banner({ comparison: { verdict, headline, gate }, isCheck }: Props) {
   const [first, ...others] = gate.checks
   if (first && (isCheck || (gate.outcome !== 'PASS' && first.reason !== headline))) {
     return (
       <>
-        <StatusBanner {...GATE_LABELS[gate.outcome]}>{nameMetricsIn(first.reason, metrics)}</StatusBanner>
-        <GateChecks checks={others} metrics={metrics} />
+        <StatusBanner {...GATE_LABELS[gate.outcome]}>{first.reason}</StatusBanner>
+        <GateChecks checks={others} />
       </>
     )
   }
   return (
     <>
-      <StatusBanner {...VERDICT_LABELS[verdict]}>{nameMetricsIn(headline, metrics)}</StatusBanner>
-      <GateChecks checks={gate.checks.filter(({ reason }) => reason !== headline)} metrics={metrics} />
+      <StatusBanner {...VERDICT_LABELS[verdict]}>{headline}</StatusBanner>
+      <GateChecks checks={gate.checks.filter(({ reason }) => reason !== headline)} />
     </>
   )
 }

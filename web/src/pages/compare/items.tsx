@@ -22,7 +22,7 @@ import { hasActiveJob, type ComparisonData } from './comparison.ts'
 import { ITEM_KINDS, type ItemChangeKind } from './item-kinds.ts'
 import { ItemPanel } from './item-panel.tsx'
 import { useItemSteps } from './use-item-steps.ts'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 const SIDE = graphql(
   'fragment ListedSide on ItemResult { sequence input expected output error outcome passed failed unscored excerpt { number turnCount input output tools } }',

@@ -8,7 +8,7 @@ import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { StatusIcon, TONES } from '../../ui/display/status.tsx'
 import { STAGE_STATES } from './stage-states.ts'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 export const EXECUTION_GRAPH = graphql(`
   fragment ExecutionGraph on EvaluationJob {

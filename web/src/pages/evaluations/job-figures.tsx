@@ -7,7 +7,7 @@ import type { JobRow } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { formatFailedAttempts } from './failed-attempts.ts'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 export const JOB_FIGURES = graphql(`
   fragment JobFigures on EvaluationJob {

@@ -14,7 +14,6 @@ import {
   getJobStatusDisplay,
   getErasureLabel,
 } from '../../ui/jobs/job-state.ts'
-import { nameMetricsIn } from '../../ui/jobs/metric-names.ts'
 import { CompareLink, InvestigationLink, JobLink, VersionLink } from '../../ui/navigation/links.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { NotFound, PageLayout } from '../../ui/layout/page.tsx'
@@ -156,15 +155,13 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           )
         }
       >
-        {isPendingOrRunning(job)
-          ? `${running} ${job.statusReason ?? ''}`
-          : nameMetricsIn(getJobHeadline(job) ?? '', metrics)}
+        {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
       </StatusBanner>
-      <GateChecks checks={job.gate.checks.slice(1)} metrics={metrics} />
+      <GateChecks checks={job.gate.checks.slice(1)} />
       <ul aria-label="Notes on the verdict" className="-mt-2 flex flex-col gap-1 px-1 text-muted">
         {[job.runnerNote ?? [], job.gate.notes].flat().map((note) => (
           <li key={note} className="wrap-anywhere">
-            {nameMetricsIn(note, metrics)}
+            {note}
           </li>
         ))}
       </ul>

@@ -104,7 +104,10 @@ export function GalleryPage() {
           const open = templates.find(({ key }) => key === item)
           return (
             <>
-              <ul aria-label="Templates" className="grid gap-4 sm:grid-cols-2 xl:grid-cols-4">
+              <ul
+                aria-label="Templates"
+                className="grid grid-cols-[repeat(auto-fill,minmax(min(100%,max(14rem,21%)),1fr))] gap-4"
+              >
                 {templates.map((template) => (
                   <TemplateCard key={template.key} template={template} isOpen={template === open} />
                 ))}

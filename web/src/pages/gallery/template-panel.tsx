@@ -8,7 +8,7 @@ import { Tag } from '../../ui/display/status.tsx'
 import { DescriptionList, TextBlock } from '../../ui/display/text.tsx'
 import { RunTemplate } from './run-template.tsx'
 import { describeRequiredProviders, type GalleryTemplateData } from './template.ts'
-import { formatMetricLabel } from '../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 const Metrics = ({ metrics }: Pick<GalleryTemplateData, 'metrics'>) => (
   <ul className="card divide-y">

@@ -15,9 +15,9 @@ export interface TableColumn<Row> {
 
 const getCellClass = ({ fit, optional }: Pick<TableColumn<never>, 'fit' | 'optional'>) =>
   clsx(
-    'sm:h-8 sm:px-3 sm:whitespace-nowrap',
-    fit === 'number' || fit === 'actions' ? 'tabular-nums sm:text-right' : 'text-left',
-    fit === 'actions' && 'right-0 bg-inherit sm:max-lg:sticky',
+    'sm:@md:h-8 sm:@md:px-3 sm:@md:whitespace-nowrap',
+    fit === 'number' || fit === 'actions' ? 'tabular-nums sm:@md:text-right' : 'text-left',
+    fit === 'actions' && 'right-0 bg-inherit sm:@md:max-lg:sticky',
     optional && 'max-xl:hidden',
   )
 
@@ -31,49 +31,51 @@ interface Props<Row> {
   keyOf(row: Row): string | number
 }
 
-/** On a phone each row is a block: its first cell, then the others, each after its column's title. */
+/** In little room each row is a block: its first cell, then the others, each after its column's title. */
 export function DataTable<Row>({ label, rows, columns, keyOf }: Props<Row>) {
   const shares = columns.reduce((sum, column) => sum + getWidthShare(column), 0)
   return (
-    <div className="card overflow-clip max-lg:overflow-x-auto">
-      <table aria-label={label} className="w-full border-separate border-spacing-0 max-sm:block">
-        <thead className="top-0 z-10 bg-sunken text-xs text-muted max-sm:hidden lg:sticky">
-          <tr className="bg-sunken">
-            {columns.map((column) => (
-              <th
-                key={column.title}
-                scope="col"
-                style={column.fit === 'text' ? { width: `${(100 * getWidthShare(column)) / shares}%` } : {}}
-                className={clsx(getCellClass(column), 'font-medium')}
-              >
-                <span className={clsx(column.fit === 'actions' && 'sr-only')}>{column.title}</span>
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody className="max-sm:block max-sm:divide-y">
-          {rows.map((row) => (
-            <tr
-              key={keyOf(row)}
-              className="relative scroll-my-10 flex-wrap items-baseline gap-x-4 gap-y-1 bg-raised px-3 py-2 max-sm:flex has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
-            >
-              {columns.map((column, index) => (
-                <td
+    <div className="@container w-full">
+      <div className="card overflow-clip max-lg:overflow-x-auto @max-3xl:overflow-x-auto">
+        <table aria-label={label} className="w-full border-separate border-spacing-0 stacked:block">
+          <thead className="top-0 z-10 bg-sunken text-xs text-muted stacked:hidden lg:sticky">
+            <tr className="bg-sunken">
+              {columns.map((column) => (
+                <th
                   key={column.title}
-                  data-title={index > 0 && column.fit !== 'actions' ? column.title : undefined}
-                  className={clsx(
-                    getCellClass(column),
-                    'stacked-cell sm:border-t',
-                    column.fit === 'text' && 'overflow-clip text-ellipsis sm:max-w-0 sm:min-w-28',
-                  )}
+                  scope="col"
+                  style={column.fit === 'text' ? { width: `${(100 * getWidthShare(column)) / shares}%` } : {}}
+                  className={clsx(getCellClass(column), 'font-medium')}
                 >
-                  {column.cell(row)}
-                </td>
+                  <span className={clsx(column.fit === 'actions' && 'sr-only')}>{column.title}</span>
+                </th>
               ))}
             </tr>
-          ))}
-        </tbody>
-      </table>
+          </thead>
+          <tbody className="stacked:block stacked:divide-y">
+            {rows.map((row) => (
+              <tr
+                key={keyOf(row)}
+                className="relative scroll-my-10 flex-wrap items-baseline gap-x-4 gap-y-1 bg-raised px-3 py-2 stacked:flex has-data-open:bg-accent-soft has-[.row-link]:hover:bg-hover"
+              >
+                {columns.map((column, index) => (
+                  <td
+                    key={column.title}
+                    data-title={index > 0 && column.fit !== 'actions' ? column.title : undefined}
+                    className={clsx(
+                      getCellClass(column),
+                      'stacked-cell sm:@md:border-t',
+                      column.fit === 'text' && 'overflow-clip text-ellipsis sm:@md:max-w-0 sm:@md:min-w-28',
+                    )}
+                  >
+                    {column.cell(row)}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
     </div>
   )
 }

@@ -1,14 +1,8 @@
 import type { Schema } from '../../api/graphql.ts'
 import { StatusLabel } from '../display/status.tsx'
 import { GATE_LABELS } from './job-state.ts'
-import { nameMetricsIn } from './metric-names.ts'
 
-interface Props {
-  checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[]
-  metrics?: { label: string }[]
-}
-
-export function GateChecks({ checks, metrics = [] }: Props) {
+export function GateChecks({ checks }: { checks: { name: string; outcome: Schema<'GateOutcome'>; reason: string }[] }) {
   if (checks.length === 0) return null
   return (
     <ul aria-label="Other rules of the gate" className="card -mt-2 divide-y divide-line">
@@ -17,7 +11,7 @@ export function GateChecks({ checks, metrics = [] }: Props) {
           <span className="w-26">
             <StatusLabel {...GATE_LABELS[outcome]} />
           </span>
-          <span className="min-w-0 grow basis-64 wrap-anywhere">{nameMetricsIn(reason, metrics)}</span>
+          <span className="min-w-0 grow basis-64 wrap-anywhere">{reason}</span>
         </li>
       ))}
     </ul>

@@ -5,7 +5,7 @@ import { Code, CopyButton } from '../display/text.tsx'
 import { Dialog } from '../overlays/dialog.tsx'
 
 export const AGENT_IS_LOCAL = 'The agent runs on your own machine, and not on the server.'
-export const SCORER_IS_LOCAL = 'A CODE metric runs on your own machine, and not on the server.'
+export const SCORER_IS_LOCAL = 'A code metric runs on your own machine, and not on the server.'
 
 interface Props {
   command: string

@@ -2,7 +2,7 @@ import { formatScore } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { StatusLabel } from '../display/status.tsx'
 import { OUTCOME_LABELS } from './job-state.ts'
-import { formatMetricLabel } from './metric-names.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 
 export const CRITERION = graphql(
   'fragment ShownCriterion on Criterion { metric threshold isNegated rubric providerName model }',

@@ -48,7 +48,7 @@ export function Dialog({ trigger, title, about, wide, children }: Props) {
             onPointerDownOutside={(event) => event.preventDefault()}
             className={clsx('popup relative w-full p-5', wide ? 'max-w-2xl' : 'max-w-md')}
           >
-            <Radix.Title className="pr-8 text-[15px] font-semibold wrap-anywhere">{title}</Radix.Title>
+            <Radix.Title className="pr-8 text-[0.9375rem] font-semibold wrap-anywhere">{title}</Radix.Title>
             {about && <Radix.Description className="mt-1 text-pretty text-muted">{about}</Radix.Description>}
             <div className="mt-4">{open && <Body close={close}>{children(close)}</Body>}</div>
             <Radix.Close asChild>

@@ -6,7 +6,7 @@ import { OUTCOME_LABELS, type JobRow } from '../../../ui/jobs/job-state.ts'
 import { StatusIcon } from '../../../ui/display/status.tsx'
 import { useUrlState } from '../../../ui/navigation/url-state.ts'
 import { RunTable } from './run-table.tsx'
-import { formatMetricLabel } from '../../../ui/jobs/metric-names.ts'
+import { formatMetricLabel } from '../../../api/metric-names.ts'
 
 interface Job {
   id: string

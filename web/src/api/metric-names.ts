@@ -1,6 +1,6 @@
 // A metric that was given no label is labelled with its type. On screen it reads as the form names that type.
-import type { Schema } from '../../api/graphql.ts'
-import { humanizeName } from '../display/format.ts'
+import { humanizeName } from '@broks-forge/sdk/field-labels'
+import type { Schema } from './graphql.ts'
 
 const TYPES = {
   CHOICE_MATCH: true,
@@ -37,8 +37,9 @@ export function formatMetricLabel(label: string) {
   return type ? label.replace(type, humanizeName) : label
 }
 
-/** The same, for the labels of these metrics in one of the server's sentences. Quoted text is left alone. */
-export function nameMetricsIn(sentence: string, metrics: { label: string }[]) {
-  const types = new Set(metrics.map(({ label }) => findDefaultLabelType(label)))
-  return sentence.replace(/"[^"]*"|(?<!= )\b\w+/g, (word) => (types.has(word) ? humanizeName(word) : word))
-}
+/** A user's words, a label in quotes, a word that may be a type, or a plainer word where Forge puts a label. */
+const SENTENCE_PARTS =
+  /"[^"\n]*"|`[^`\n]*`| said:[^]*|(?<=metric “)[^”\n]*|(?<!metric )“[^”\n]*”|\b[A-Z]+_\w+|(?<=(?:rate of|metric) )[A-Z]+\b|^[A-Z]+(?= (?:read|failed)\b)/g
+
+/** The same, in one of Forge's sentences. */
+export const nameMetricsIn = (sentence: string) => sentence.replace(SENTENCE_PARTS, formatMetricLabel)
