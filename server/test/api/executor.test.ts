@@ -261,8 +261,7 @@ describe.each(BACKENDS)('the executor on %s', (backend) => {
     await team.act('resumeEvaluation', id)
     expect((await team.ended(id)).summary.passed).toBe(400)
     expect(agent.requests).toHaveLength(416)
-    const readTimes = async () =>
-      (await team.run(`{ evaluationJob(id: "${id}") { startedAt completedAt durationMs } }`)).evaluationJob
+    const readTimes = () => team.run(`{ evaluationJob(id: "${id}") { startedAt completedAt durationMs } }`)
     const { startedAt, completedAt, durationMs } = await readTimes()
     expect(durationMs).toBeGreaterThan(0)
     expect(Date.parse(completedAt) - Date.parse(startedAt) - durationMs).toBeGreaterThanOrEqual(500)
