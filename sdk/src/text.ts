@@ -19,3 +19,9 @@ export function findNearest(word: string, candidates: readonly string[]) {
 
 /** Escapes what LIKE would read as a wildcard. Prisma's `contains` and insensitive `equals` do not. */
 export const escapeLike = (text: string) => text.replace(/[\\%_]/g, '\\$&')
+
+/** The words of a search, each of which must be found. What stands in double quotes is one word. */
+export const splitSearch = (search: string) =>
+  [...search.matchAll(/["“”„]([^"“”„]*)["“”„]|[^\s"“”„]+/g)]
+    .map(([word, phrase]) => (phrase ?? word).trim())
+    .filter(Boolean)

@@ -74,6 +74,7 @@ export const ROOT_READS: Reads<Wide> = {
   serverInfo: () => '{ serverInfo { needsSetUp signUpOpen mailEnabled } }',
   viewer: () => '{ viewer { id name } }',
   me: () => '{ me { id name email } }',
+  isAccountLinkOpen: () => '{ isAccountLinkOpen(purpose: RESET_PASSWORD, token: "unknown") }',
   invitation: () => '{ invitation(token: "unknown") { organizationName role } }',
   templates: () => '{ templates { key title description difficulty metrics { label } } }',
   organization: ({ organization }, first) =>

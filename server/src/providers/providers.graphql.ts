@@ -13,7 +13,7 @@ import { pageNewestFirst } from '../platform/graphql/paging.ts'
 import { HeaderInput, parseHeaderInputs } from '../versions/secret-headers.graphql.ts'
 import { PROVIDER_CATALOG, defaultProviderUrl } from './catalog.ts'
 import { canEmbed, toProviderPin } from './pin.ts'
-import { listProviderModels, testProvider, type ProviderProbeResult } from './calls/probe.ts'
+import { KEY_CHECKS, listProviderModels, testProvider, type ProviderProbeResult } from './calls/probe.ts'
 import { createProvider, deleteProvider, findProvider, findProviderInProject, updateProvider } from './providers.ts'
 import { loadKeyHint } from './secrets.ts'
 
@@ -151,10 +151,13 @@ const readNested = ({ headers, prices }: Pick<typeof ProviderInput.$inferInput, 
 export const readProviderInput = (input: typeof ProviderInput.$inferInput) =>
   withoutNulls({ ...input, ...readNested(input) })
 
+const KeyCheck = describedEnum('KeyCheck', 'What a test of the connection shows of the key.', KEY_CHECKS)
+
 const ProviderProbe = builder.objectRef<ProviderProbeResult>('ProviderProbe').implement({
   description: 'One request to a provider that spends no tokens.',
   fields: (t) => ({
     ok: t.exposeBoolean('ok'),
+    keyCheck: t.expose('keyCheck', { type: KeyCheck }),
     probed: t.exposeString('probed', { description: 'The request, such as `GET https://host/v1/models`.' }),
     httpStatus: t.exposeInt('httpStatus', { nullable: true }),
     latencyMs: t.exposeFloat('latencyMs', { nullable: true }),

@@ -7,6 +7,7 @@ import type { Context } from '../platform/context.ts'
 import { splitChildUuid } from '../platform/ids.ts'
 import { loadProvider } from '../providers/providers.ts'
 import { loadArtifact } from '../versions/artifacts.ts'
+import { ARTIFACT_KINDS } from '../versions/kinds.ts'
 import { loadVersion } from '../versions/versions.ts'
 import { loadDecisions, parseDecisionSubject } from './decisions/decisions.ts'
 import { describeDecision } from './decisions/derive-decisions.ts'
@@ -108,19 +109,36 @@ export async function loadReferenceTitle(ctx: Context, id: string): Promise<stri
   }
 }
 
-/** Null for a kind that has no state. */
+/** Whether the id is that of an artifact which was deleted. Its jobs still refer to it. */
+export async function isDeletedArtifact(ctx: Context, id: string) {
+  const isArtifact = ARTIFACT_KINDS.some((kind) => kind === parseReferenceKind(id))
+  return isArtifact && (await loadArtifact(ctx, lastUuid(id))).deletedAt !== null
+}
+
+/** Null for a kind that has no state, and for a deleted artifact and what is derived from it alone. */
 export async function loadReferenceState(ctx: Context, id: string): Promise<State | null> {
   const uuid = lastUuid(id)
-  const ofVersion = async (versionId: string) => (await loadVersionState(ctx, await loadVersion(ctx, versionId))).state
+  async function ofVersion(versionId: string) {
+    const version = await loadVersion(ctx, versionId)
+    const [artifact, { state }] = await Promise.all([
+      loadArtifact(ctx, version.artifactId),
+      loadVersionState(ctx, version),
+    ])
+    return artifact.deletedAt ? null : state
+  }
   switch (parseReferenceKind(id)) {
     case 'AGENT':
     case 'PROMPT':
     case 'DATASET':
     case 'PROFILE':
-    case 'CLAIM':
-      return (await loadArtifactState(ctx, await loadArtifact(ctx, uuid))).state
-    case 'KNOWLEDGE':
-      return (await loadKnowledge(ctx, await loadArtifact(ctx, uuid)))?.assessment.state ?? null
+    case 'CLAIM': {
+      const artifact = await loadArtifact(ctx, uuid)
+      return artifact.deletedAt ? null : (await loadArtifactState(ctx, artifact)).state
+    }
+    case 'KNOWLEDGE': {
+      const artifact = await loadArtifact(ctx, uuid)
+      return artifact.deletedAt ? null : ((await loadKnowledge(ctx, artifact))?.assessment.state ?? null)
+    }
     case 'VERSION':
       return ofVersion(uuid)
     case 'DECISION': {

@@ -24,7 +24,7 @@ export const referenceFields = <Parent extends { id: string }>(t: ObjectFieldBui
   state: t.field({
     type: StateEnum,
     nullable: true,
-    description: 'Null for a kind that has none.',
+    description: 'Null for a kind that has none, and for what was deleted.',
     resolve: ({ id }, _args, ctx) => loadReferenceState(ctx, id),
   }),
 })

@@ -1,5 +1,5 @@
 import { badInput } from '@broks-forge/sdk/errors'
-import { escapeLike, toStorableText } from '@broks-forge/sdk/text'
+import { escapeLike, splitSearch, toStorableText } from '@broks-forge/sdk/text'
 import type { InputFieldBuilder } from '@pothos/core'
 import type * as Rows from '../../generated/prisma/client.ts'
 import { Prisma } from '../../generated/prisma/client.ts'
@@ -72,7 +72,7 @@ export function defineArtifactKind(kind: Rows.ArtifactKind, descriptions: { arti
       args: {
         ...pageArgs(t.arg),
         status: t.arg({ type: ArtifactStatus }),
-        search: t.arg.string({ description: 'Part of the name.' }),
+        search: t.arg.string({ description: 'Words in the name.' }),
         tag: t.arg.string(),
       },
       resolve(project, { status, search, tag, ...page }, ctx) {
@@ -81,7 +81,8 @@ export function defineArtifactKind(kind: Rows.ArtifactKind, descriptions: { arti
           visibleArtifactsSql(ctx, 'a'),
         ]
         if (status) conditions.push(Prisma.sql`a.status = ${status}::"ArtifactStatus"`)
-        if (search) conditions.push(Prisma.sql`a.name ILIKE ${`%${escapeLike(toStorableText(search))}%`}`)
+        const patterns = splitSearch(toStorableText(search ?? '')).map((word) => `%${escapeLike(word)}%`)
+        if (patterns.length > 0) conditions.push(Prisma.sql`a.name ILIKE ALL (${patterns}::text[])`)
         if (tag) conditions.push(Prisma.sql`${toStorableText(tag)} = ANY (a.tags)`)
         return pageNewestFirst(ctx, page, 'Artifact', Prisma.join(conditions, ' AND '), { alias: 'a' })
       },

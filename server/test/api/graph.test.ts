@@ -99,6 +99,24 @@ test('evolution gives dependencies, dependents and the impact', async () => {
     'A change to it bears on 1 agent, 1 prompt and 1 evaluation.',
   )
   expect((await evolutionOf(team, job.id)).headline).toBe('Nothing depends on it.')
+
+  await team.act('deleteArtifact', idOf('bot'))
+  expect((await evolutionOf(team, idOf('cases'))).headline).toBe('A change to it bears on 1 prompt and 1 evaluation.')
+  const { nodes } = await graphOf(team, job.id)
+  expect(nodes.find(({ kind }) => kind === 'AGENT')).toMatchObject({ title: 'bot (deleted)', state: null })
+})
+
+test('projects of one name are told apart', async () => {
+  const team = await forge.tenant()
+  for (const name of ['One', 'Two']) {
+    const { id } = await team.run(
+      `mutation { createProject(input: { organizationId: "${team.organization}", name: "${name}" }) { id } }`,
+    )
+    await team.act('updateProject', id, 'input: { revision: 1, name: "Bots" }')
+  }
+  expect(titlesOf(await graphOf(team, team.organization, 1))).toEqual(
+    expect.arrayContaining(['Bots (one)', 'Bots (two)']),
+  )
 })
 
 test('crowds are counted, and a private agent is in no count', async () => {

@@ -28,6 +28,9 @@ const requestReset = (email) => forge.as().raw(`mutation { requestPasswordReset(
 const reset = (token, password = 'a second long password') =>
   forge.as().raw(`mutation { resetPassword(token: "${token}", password: "${password}") }`)
 
+const isOpen = (token, purpose = 'RESET_PASSWORD') =>
+  forge.as().run(`{ isAccountLinkOpen(purpose: ${purpose}, token: "${token}") }`)
+
 test('mail needs a sender', () => {
   expect(() => readConfig({ FORGE_SMTP_URL: 'smtp://127.0.0.1' })).toThrow(/FORGE_MAIL_FROM/)
 })
@@ -77,7 +80,9 @@ test('a reset answers alike for any address, works once and ends every sign-in',
   expect(await mailsTo(unknown)).toEqual([])
   const token = tokenIn(await lastMail(person.email))
   expect(codeOf(await reset(token, 'short'))).toBe('BAD_INPUT')
+  expect([await isOpen(token), await isOpen(token, 'VERIFY_EMAIL')]).toEqual([true, false])
   expect((await Promise.all([reset(token), reset(token)])).map(codeOf).sort()).toEqual(['BAD_INPUT', undefined])
+  expect(await isOpen(token)).toBe(false)
   expect(codeOf(await person.raw('{ me { id } }'))).toBe('UNAUTHENTICATED')
   expect((await browserOf(forge.server).signIn(person.email, 'a second long password')).user.id).toBe(person.userId)
 })
@@ -88,6 +93,7 @@ test('a reset link expires, and an inbox cannot be flooded', async () => {
   for (let i = 0; i < 6; i++) codes.push(codeOf(await requestReset(email)))
   expect([codes.filter(Boolean), (await mailsTo(email)).length]).toEqual([['RATE_LIMITED'], 5])
   await expireTokens()
+  for (const { text } of await mailsTo(email)) expect(await isOpen(tokenIn(text))).toBe(false)
   for (const { text } of await mailsTo(email)) expect(codeOf(await reset(tokenIn(text)))).toBe('BAD_INPUT')
 })
 

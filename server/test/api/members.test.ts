@@ -117,7 +117,10 @@ test('nobody gives, changes or takes a role above their own', async () => {
 test('the last owner cannot leave or step down, but can hand over', async () => {
   const { team, owner, leave } = await teamOfOne()
   const heir = await team.member('VIEWER')
+  const standing = () => owner.node(owner.memberId, '... on Member { isOnlyOwner }')
+  expect(await standing()).toMatchObject({ isOnlyOwner: false })
   await leave()
+  expect(await standing()).toMatchObject({ isOnlyOwner: true })
   expect([await remove(owner, owner), await setRole(owner, owner, 'ADMIN')]).toEqual(['CONFLICT', 'CONFLICT'])
   const transfer = ({ memberId }) =>
     owner.raw(`mutation { transferOrganization(id: "${team.organization}", memberId: "${memberId}") { viewerRole } }`)

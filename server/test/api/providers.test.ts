@@ -32,7 +32,10 @@ const update = (api, { id, revision }, input) =>
     },
   )
 const probe = (api, subject) =>
-  api.run(`mutation ${SUBJECT[0]} { testProvider${SUBJECT[1]} { ok probed httpStatus latencyMs error } }`, subject)
+  api.run(
+    `mutation ${SUBJECT[0]} { testProvider${SUBJECT[1]} { ok keyCheck probed httpStatus latencyMs error } }`,
+    subject,
+  )
 const models = (api, subject) => api.run(`mutation ${SUBJECT[0]} { listProviderModels${SUBJECT[1]} }`, subject)
 const approval = (verb, { organization }, url) =>
   forge.owner.run(`mutation { ${verb}Target(organizationId: "${organization}", origin: "${url}") { origin } }`)
@@ -83,12 +86,13 @@ test('a provider is stored with a hint of its key, tested, listed, edited and de
   await expect(update(tenant, made, { enabled: false })).rejects.toMatchObject({ code: 'CONFLICT' })
   expect(await probe(tenant, made)).toMatchObject({
     ok: true,
+    keyCheck: 'ACCEPTED',
     probed: `GET ${server.url}/models`,
     httpStatus: 200,
     error: null,
   })
   expect(await models(tenant, made)).toEqual(['mock-embedder', 'mock-model'])
-  expect(server.requests.map((request) => request.headers['x-team'])).toEqual(Array(2).fill('team-secret-value'))
+  expect(server.requests.map((request) => request.headers['x-team'])).toEqual(Array(3).fill('team-secret-value'))
 
   expect((await update(tenant, edited, { apiKey: null })).keyHint).toBeNull()
   const stored = await forge.server.services.prisma.providerSecret.findMany()
@@ -146,6 +150,18 @@ test('a failed test says what was asked and why, without the key', async () => {
     input: { name: 'x', type: 'CUSTOM', url: page.url, apiKey: KEY },
   })
   await expect(listing).rejects.toMatchObject({ code: 'UNAVAILABLE', message: expect.not.stringContaining(KEY) })
+})
+
+test('a key is not said to be accepted by a server that lists its models to anyone', async () => {
+  const [tenant, { url }] = [await forge.tenant(), await mockProvider()]
+  for (const [secret, keyCheck] of [
+    [{ apiKey: 'sk-a-wrong-key' }, 'UNCHECKED'],
+    [{ headers: [{ name: 'Authorization', value: 'Bearer sk-a-wrong-key' }] }, 'UNCHECKED'],
+    [{}, 'NO_KEY'],
+  ]) {
+    const input = { name: 'x', type: 'CUSTOM', url, ...secret }
+    expect(await probe(tenant, { project: tenant.project, input })).toMatchObject({ ok: true, keyCheck })
+  }
 })
 
 test('OpenRouter and a Vertex API key are probed where the key counts', async () => {

@@ -86,7 +86,7 @@ test("a provider's calls go through it, and so does the one for Vertex's token",
       { project: team.project, input },
     ),
   ).toEqual({ ok: true, error: null })
-  expect(proxy.asked).toEqual([`POST ${token_uri}`, expect.stringContaining(vertex.url)])
+  expect(proxy.asked).toEqual([`POST ${token_uri}`, ...Array(2).fill(expect.stringContaining(vertex.url))])
 })
 
 test('the guard refuses before the proxy is asked, and gives it the address that was checked', async () => {

@@ -71,6 +71,8 @@ test('it filters by text, kind, project, provider and tag', async () => {
   const viewer = await shop.key('VIEWER')
 
   expect(await titles(viewer, 'text: "MAIL live"')).toEqual(['AGENT bot'])
+  expect(await titles(viewer, String.raw`text: "\"answers mail\" bot"`)).toEqual(['AGENT bot'])
+  expect(await titles(viewer, String.raw`text: "\"mail answers\""`)).toEqual([])
   expect(await titles(viewer, 'text: "%"')).toEqual(['DECISION bot: promoted v1', 'KNOWLEDGE bot'])
   expect(await titles(viewer, 'text: "refunds bot"')).toEqual([
     'EVIDENCE bot v1 on refunds v1',
@@ -127,6 +129,22 @@ test('a private agent is not listed, and a deleted one leaves its history', asyn
     'EVIDENCE bot v1 on cases v1',
     'KNOWLEDGE bot',
     'OBSERVATION bot v1 on cases v1',
+  ])
+  const history = await registry(shop, `project: "${shop.project}" text: "bot" kinds: [DECISION, KNOWLEDGE]`)
+  expect(history.nodes.map(({ state }) => state)).toEqual([null, null])
+})
+
+test('promotions and rollbacks are listed apart, each with what came of it', async () => {
+  const shop = await workshop(forge)
+  const [first, second] = [await shop.job(), await shop.job({ label: '2', wrong: [1, 2] })]
+  await shop.promote(second.agentVersion, 'Cheaper')
+  await shop.promote(first.agentVersion, 'Too many misses')
+  await shop.archive(first.agent)
+  const { nodes } = await shop.run(`{ registry(project: "${shop.project}", kinds: [DECISION], onlyPromotions: true) {
+    nodes { decision { headline rationale outcome } } } }`)
+  expect(nodes.map(({ decision }) => Object.values(decision))).toEqual([
+    ['Rolled back to v1', 'Too many misses', expect.stringMatching(/^v1 passes 100%/)],
+    ['Promoted v2', 'Cheaper', expect.stringMatching(/^v2 passes 80%.* It was replaced by v1, in a rollback\.$/)],
   ])
 })
 

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { findChromium } from '../../scripts/test-programs.ts'
 import { unescapeFormula } from '../../src/datasets/formats/formula-guard.ts'
 import { useForge } from '../support/forge.ts'
+import { mockProvider } from '../support/mock-provider.ts'
 import { barrier, echoItems, mockAgent, parseJsonl } from '../support/mock-agent.ts'
 
 const forge = useForge()
@@ -260,6 +261,29 @@ describe('JUnit', () => {
   })
 })
 
+test('HTML and Markdown give tokens and judge cost, and say where they are unknown', async () => {
+  const [team, { url }] = [await forge.tenant(), await mockProvider({ chat: () => '{"score":1}' })]
+  const judgedBy = (name, prices, agent) =>
+    team.evaluate({
+      ...agent,
+      items: echoItems(2),
+      providers: [{ name, type: 'CUSTOM', url, model: 'wise', prices }],
+      metrics: [{ type: 'LLM_JUDGE', provider: name, rubric: 'It is right.' }],
+    })
+  const known = await judgedBy('paid', { input: 10_000, output: 10_000 }, { agent: { provider: 'paid' } })
+  const unknown = await judgedBy('unpriced', undefined, { url: (await mockAgent()).url })
+  for (const format of ['html', 'markdown']) {
+    const words = async ({ id }) => (await take(team, id, format)).replace(/(<[^>]*>|[\s*:|\\])+/g, ' ')
+    expect(await words(known)).toMatch(/Tokens 20 in and 10 out, in 2 runs .*Judge cost \$0\.30/)
+    expect(await words(unknown)).toMatch(/Tokens Unknown .*Judge cost Unknown/)
+  }
+  const { tables } = await htmlOf(team, await benchmarkOf(team, [known, unknown]))
+  expect(tables.Usage.map(([, ...usage]) => usage).sort()).toEqual([
+    ['20 in and 10 out, in 2 runs', '$0.30'],
+    ['Unknown', 'Unknown'],
+  ])
+})
+
 test('no format has a row cap, and Markdown says what it leaves out', async () => {
   const team = await forge.tenant()
   const items = echoItems(2400)
@@ -331,7 +355,7 @@ test('outputs of 3 MB come whole, except in JUnit and Markdown', async () => {
 
 describe('the record', () => {
   const RECORDS = `query ($id: ID!, $after: String) { project(id: $id) { reports(first: 2, after: $after) {
-    totalCount pageInfo { endCursor } nodes { id title subjectId format createdBy { id } } } } }`
+    totalCount pageInfo { endCursor } nodes { id title subjectId subjectState format createdBy { id } } } } }`
   const recordsOf = async (api, after?) => (await api.run(RECORDS, { id: api.project, after })).reports
 
   test('says who took what, outlives its subject, and is not made for a refusal', async () => {
@@ -356,11 +380,25 @@ describe('the record', () => {
     expect(first).toMatchObject({
       totalCount: 3,
       nodes: [
-        { title: 'Bake-off', subjectId: benchmark, format: 'csv', createdBy: { id: key.keyId } },
-        { title: 'bot v1 on cases v1', subjectId: job.id, format: 'html', createdBy: { id: person.userId } },
+        {
+          title: 'Bake-off',
+          subjectId: benchmark,
+          subjectState: 'DELETED',
+          format: 'csv',
+          createdBy: { id: key.keyId },
+        },
+        {
+          title: 'bot v1 on cases v1',
+          subjectId: job.id,
+          subjectState: 'PRESENT',
+          format: 'html',
+          createdBy: { id: person.userId },
+        },
       ],
     })
     expect((await recordsOf(person, first.pageInfo.endCursor)).nodes).toMatchObject([{ format: 'junit' }])
+    await team.run(`mutation { erase(id: "${job.id}") }`)
+    expect((await recordsOf(person)).nodes[1].subjectState).toBe('ERASED')
   })
 
   test('is hidden with a private agent, as its subject is', async () => {

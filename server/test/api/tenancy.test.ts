@@ -66,6 +66,7 @@ const PLATFORM_READS = {
 /** These are the same for everyone, and hold no id. */
 const PUBLIC_READS = {
   serverInfo: () => 'serverInfo { needsSetUp signUpOpen mailEnabled }',
+  isAccountLinkOpen: () => 'isAccountLinkOpen(purpose: RESET_PASSWORD, token: "unknown")',
   invitation: () => `invitation(token: "${ours.invitationToken}") { email role organizationName hasAccount }`,
 }
 

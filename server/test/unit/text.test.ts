@@ -1,5 +1,5 @@
 import { truncate, formatQuotedList } from '@broks-forge/sdk/format'
-import { escapeLike, findNearest, slugify, toStorableText } from '@broks-forge/sdk/text'
+import { escapeLike, findNearest, slugify, splitSearch, toStorableText } from '@broks-forge/sdk/text'
 import { expect, test } from 'vitest'
 
 test('a NUL and a lone surrogate become visible', () => {
@@ -21,4 +21,8 @@ test('messages list and suggest', () => {
 
 test('a search term has no wildcard', () => {
   expect(escapeLike('5%_\\')).toBe('5\\%\\_\\\\')
+})
+
+test('a search is split into words and quoted phrases, and a stray quote is ignored', () => {
+  expect(splitSearch(` bot "refund desk" “v2 only” "" it's 5"`)).toEqual(['bot', 'refund desk', 'v2 only', "it's", '5'])
 })

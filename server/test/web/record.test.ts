@@ -127,11 +127,18 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.press('Promote')
   await admin.sees('Calculator v5 is active.')
   await admin.go('Record')
+  const decisions = page.getByRole('list', { name: 'Decisions' }).getByRole('listitem')
+  await expect
+    .poll(() => decisions.first().textContent())
+    .toMatch(/promoted v5.*By Admin.*in place of v2.*v5 passes 96%/)
+  await admin.inspect('decisions')
+  await admin.fill({ 'Search names and reasons': '"no such reason"' })
+  await admin.sees('No decision matches')
+  await admin.tab('Knowledge')
   await admin.fill({ 'Search names and reasons': 'roots' })
   await texts(page.getByRole('list', { name: 'Knowledge' }).getByRole('listitem')).toEqual([
     expect.stringContaining(`Promoted v5 of Calculator. Why ${MARKUP} What came of it v5 passes 96%`),
   ])
-  await admin.inspect('knowledge-list')
   await admin.follow(/^Knowledge Calculator/)
   await admin.sees('What is known of Calculator')
   await admin.inspect('knowledge')
@@ -150,6 +157,14 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.fill({ Tag: 'absent' })
   await admin.sees('Nothing matches')
   expect(address()).toEqual({ kind: 'DECISION', sort: 'OLDEST', scope: 'all', q: 'calculator', tag: 'absent' })
+
+  await page.getByLabel('Tag').blur()
+  for (const path of ['registry?kind=NOPE&sort=up&provider=x&after=1', 'evaluations?status=x', 'analytics?days=0']) {
+    await admin.visit(`${home}/${path}`)
+    await expect.poll(address).toEqual({})
+    await admin.settled()
+    expect(await page.getByText('This could not be loaded').count(), path).toBe(0)
+  }
 
   await page.goto(`${home}/record/${rollback}9`)
   await admin.sees('There is no such decision')

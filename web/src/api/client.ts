@@ -10,6 +10,7 @@ import {
 } from 'urql'
 import { UNREACHABLE_MESSAGE } from './fetch-server.ts'
 import { rewordError, rewordFields } from './screen-wording.ts'
+import { refusalExchange } from './refusals.ts'
 import { getAccessToken, CLIENT_HEADERS, redirectToSignIn } from './session.ts'
 
 export interface ApiError {
@@ -19,7 +20,7 @@ export interface ApiError {
   origin?: string
 }
 
-function readError(error: unknown): ApiError {
+export function readError(error: unknown): ApiError {
   if (!(error instanceof CombinedError))
     return error instanceof Error ? { message: error.message } : (error as ApiError)
   const [first] = error.graphQLErrors
@@ -56,7 +57,7 @@ const auth = authExchange(async (utilities) => {
 
 export const client = new Client({
   url: '/graphql',
-  exchanges: [cacheExchange, screenWording, auth, fetchExchange],
+  exchanges: [cacheExchange, screenWording, refusalExchange, auth, fetchExchange],
   // The cache only makes a page appear at once. A worker's writes never pass through it, so each query is also sent.
   requestPolicy: 'cache-and-network',
   preferGetMethod: false,
@@ -66,7 +67,7 @@ export const client = new Client({
 
 /** Fires `change` when what is on screen may be out of date. */
 export const staleEvents = new EventTarget()
-const notifyStale = () => void staleEvents.dispatchEvent(new Event('change'))
+export const notifyStale = () => void staleEvents.dispatchEvent(new Event('change'))
 addEventListener('focus', notifyStale)
 
 /** Throws if the server refuses. Afterwards every query on screen is refetched, unless `quiet` is set. */

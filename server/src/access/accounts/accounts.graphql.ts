@@ -1,4 +1,5 @@
-import { builder } from '../../platform/graphql/builder.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
+import { findTokenHolder } from './account-tokens.ts'
 import { completeSetUp, needsSetUp, register } from './accounts.ts'
 import { refreshSession, signIn, signOut, type AuthSession as SessionShape } from '../authentication/sign-ins.ts'
 import { changePassword, requestPasswordChangeCode, requestPasswordReset, resetPassword } from './passwords.ts'
@@ -19,6 +20,20 @@ const ServerInfo = builder.objectRef<object>('ServerInfo').implement({
 
 builder.queryField('serverInfo', (t) =>
   t.field({ type: ServerInfo, description: 'Needs no credentials.', resolve: () => ({}) }),
+)
+
+const AccountLinkPurpose = describedEnum('AccountLinkPurpose', 'What a link for one account does.', {
+  RESET_PASSWORD: 'It sets a new password.',
+  VERIFY_EMAIL: 'It confirms an address.',
+})
+
+builder.queryField('isAccountLinkOpen', (t) =>
+  t.boolean({
+    description:
+      'False for a link that was used, replaced or has expired. Needs no credentials, and does not use it up.',
+    args: { purpose: t.arg({ type: AccountLinkPurpose, required: true }), token: t.arg.string({ required: true }) },
+    resolve: async (_root, { purpose, token }, ctx) => (await findTokenHolder(ctx, purpose, token)) !== null,
+  }),
 )
 
 const Session = builder.objectRef<SessionShape>('Session').implement({

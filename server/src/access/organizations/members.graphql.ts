@@ -5,7 +5,7 @@ import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageNewestFirst } from '../../platform/graphql/paging.ts'
 import { RoleEnum } from '../actors.graphql.ts'
 import { requirePerson, requirePrincipal } from '../authorize.ts'
-import { changeMemberRole, removeMember, transferOrganization } from './members.ts'
+import { changeMemberRole, isOnlyOwner, removeMember, transferOrganization } from './members.ts'
 import { Organization } from './organizations.graphql.ts'
 import { findMember } from '../node-lookups.ts'
 import { loadUser } from '../accounts/users.ts'
@@ -27,6 +27,10 @@ export const Member = builder.prismaObject('Membership', {
     isViewer: t.boolean({
       description: 'Whether this is the caller.',
       resolve: ({ userId }, _args, ctx) => userId === requirePrincipal(ctx).userId,
+    }),
+    isOnlyOwner: t.boolean({
+      description: 'They can neither leave nor take a lower role until there is another owner.',
+      resolve: (member, _args, ctx) => isOnlyOwner(ctx, member),
     }),
     createdAt: t.expose('createdAt', { type: 'DateTime' }),
   }),

@@ -1,7 +1,8 @@
 // Changing and taking away roles. Nobody acts on a role above their own, and an organization always keeps an owner.
 import { badInput, ForgeError, notFound } from '@broks-forge/sdk/errors'
-import type { Membership, Role, User } from '../../../generated/prisma/client.ts'
+import { Prisma, type Membership, type Role, type User } from '../../../generated/prisma/client.ts'
 import { defineTransaction, type Context } from '../../platform/context.ts'
+import { countRows } from '../../platform/graphql/loaders.ts'
 import { parseUuid } from '../../platform/ids.ts'
 import { limitMemberKeys } from '../authentication/api-keys.ts'
 import { audit } from '../audit.ts'
@@ -30,6 +31,13 @@ async function lockMember(ctx: Context, id: string) {
   await lockRoles(ctx, found, 'VIEWER')
   return requireMember(ctx, id)
 }
+
+export const isOnlyOwner = async (ctx: Context, { role, organizationId }: Membership) =>
+  role === 'OWNER' &&
+  (await countRows(
+    ctx,
+    Prisma.sql`"Membership" WHERE "organizationId" = ${organizationId}::uuid AND role = 'OWNER'`,
+  )) === 1
 
 /** Checks that an owner remains, and limits the member's keys and invitations to `role`, which is null once they left. */
 async function applyRoleChange(ctx: Context, member: Member, role: Role | null) {

@@ -1,4 +1,5 @@
 // The catalogue is the same for every tenant, and small enough to be read whole.
+import { splitSearch } from '@broks-forge/sdk/text'
 import type * as Rows from '../../../generated/prisma/client.ts'
 import { requirePrincipal } from '../../access/authorize.ts'
 import type { Context } from '../../platform/context.ts'
@@ -75,7 +76,7 @@ const toSearchText = ({ key, title, summary, detectionHint, remediation, tags }:
 
 export async function listPatterns(ctx: Context, { type, category, tag, search }: Filter) {
   requirePrincipal(ctx)
-  const words = [...new Set(search?.toLowerCase().split(/\s+/))]
+  const words = [...new Set(splitSearch(search?.toLowerCase() ?? ''))]
   return (await loadAllPatterns(ctx)).filter(
     (pattern) =>
       (!type || pattern.type === type) &&

@@ -1,6 +1,6 @@
 // In SQL, because Prisma would join the pinned versions again for each word of a search.
 import { text, validate } from '@broks-forge/sdk/schema/validation'
-import { escapeLike } from '@broks-forge/sdk/text'
+import { escapeLike, splitSearch } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import { Prisma, type Artifact, type JobStatus, type Version } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
@@ -58,7 +58,7 @@ interface ListArgs extends PageArgs {
 
 /** The jobs within `scope` that the caller may see, newest first. */
 export function listJobs(ctx: Context, args: ListArgs, scope: Prisma.Sql) {
-  const words = validate(searchSchema, args).search?.match(/\S+/g) ?? []
+  const words = splitSearch(validate(searchSchema, args).search ?? '')
   const joins = sql`JOIN "Artifact" agent ON agent.id = j."agentId" ${words.length > 0 ? SEARCH_TEXT_JOINS : empty}`
   const status = args.status ? [sql`j.status = ${args.status}::"JobStatus"`] : []
   const where = join([scope, visibleArtifactsSql(ctx, 'agent'), ...status, ...words.map(matchesWordSql)], ' AND ')

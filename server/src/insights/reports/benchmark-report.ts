@@ -9,6 +9,7 @@ import { listReportedByRunner, markReportedByRunner } from '../../evaluations/jo
 import type { Context } from '../../platform/context.ts'
 import type { ReportContent, ReportDocument } from './document.ts'
 import { loadReportedSlices, loadSliceTables } from './slice-parts.ts'
+import { loadUsageTable } from './usage-parts.ts'
 
 /** The values that are shown for all entries and columns together, since a pull request's comment has a limit. */
 const SLICE_ROWS = 100
@@ -85,6 +86,7 @@ export async function loadBenchmarkReport(ctx: Context, benchmark: Benchmark, ra
       ],
       tables: [
         { title: 'Leaderboard', columns, pages: [entries.map(toRow)] },
+        await loadUsageTable(ctx, entries),
         ...(await loadEntrySlices(ctx, entries)),
       ],
       url: `${ctx.baseUrl}/open/${toBenchmarkId(benchmark)}`,

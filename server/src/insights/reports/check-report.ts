@@ -11,6 +11,7 @@ import { mapPages, type ReportContent } from './document.ts'
 import { writeItemJson } from './item-json.ts'
 import { pagesOfItems, type ShownItem } from './item-pages.ts'
 import { formatJobTitle } from './job-report.ts'
+import { loadUsageTable } from './usage-parts.ts'
 import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
 
 const SIDE_FIELDS = [
@@ -54,6 +55,10 @@ export async function loadCheckReport(ctx: Context, check: RegressionCheck): Pro
         ],
         tables: [
           ...(await comparisonTables(ctx, comparison)),
+          await loadUsageTable(ctx, [
+            ...(isImported(baseline) ? [] : [{ label: 'Baseline', job: baseline }]),
+            { label: 'Candidate', job: candidate },
+          ]),
           { title: 'Items', columns: ['Change', ...ITEM_COLUMNS], pages },
         ],
         url: `${ctx.baseUrl}/open/${toCheckId(check)}`,

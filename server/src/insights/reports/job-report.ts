@@ -28,6 +28,7 @@ import { mapPages, type ReportDocument, type ReportContent, type ReportTable } f
 import { runSheet } from './run-sheet.ts'
 import { formatPartSuffix } from '../../evaluations/jobs/part.ts'
 import { loadReportedSlices, loadSliceTables, MAX_REPORTED_VALUES } from './slice-parts.ts'
+import { describeJudgeCost, describeTokens, UNKNOWN } from './usage-parts.ts'
 
 /** In a report that must fit a pull request's comment. */
 const EXAMPLES = 20
@@ -58,7 +59,7 @@ function describeTrials(trials: TrialSummary) {
 
 function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['facts'] {
   const { passed, failed, errored, unscored, latencyMs, costUsd, runsWithCost, metrics } = summary
-  const { trials, endings, truncated, judgeCostUsd, simulatorCostUsd } = summary
+  const { trials, endings, truncated, simulatorCostUsd } = summary
   const counts = Object.entries({
     passed,
     failed,
@@ -77,14 +78,15 @@ function summaryFacts(job: EvaluationJob, summary: Summary): ReportDocument['fac
       endings?.MAX_TURNS ? `${pluralize(endings.MAX_TURNS, 'conversation')} reached the turn limit` : null,
     ],
     ['Latency', latencyMs && `p50 ${formatDuration(latencyMs.p50)}, p95 ${formatDuration(latencyMs.p95)}`],
-    ['Cost', costUsd === null ? null : `${formatDollars(costUsd)} in ${formatCount(runsWithCost)} runs`],
+    ['Tokens', describeTokens(summary)],
+    ['Cost', costUsd === null ? UNKNOWN : `${formatDollars(costUsd)} in ${formatCount(runsWithCost)} runs`],
     [
       'Spent',
       summary.reused?.answers
         ? `${formatDollars(job.spentUsd.toNumber())}, as ${pluralize(summary.reused.answers, 'answer')} came from an earlier job`
         : null,
     ],
-    ['Judge cost', judgeCostUsd == null ? null : formatDollars(judgeCostUsd)],
+    ['Judge cost', describeJudgeCost(job, summary)],
     ['Simulator cost', simulatorCostUsd == null ? null : formatDollars(simulatorCostUsd)],
   ]
   return facts.filter((fact): fact is [string, string] => fact[1] !== null)

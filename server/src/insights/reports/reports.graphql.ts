@@ -2,10 +2,12 @@ import { Actor, loadActor } from '../../access/actors.graphql.ts'
 import { Project } from '../../access/organizations/projects.graphql.ts'
 import { loadProject } from '../../access/organizations/projects.ts'
 import { RankBy } from '../../comparisons/benchmarks/benchmarks.graphql.ts'
-import { builder } from '../../platform/graphql/builder.ts'
+import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
-import { findReport, listReports, MEDIA_TYPES } from './reports.ts'
+import { findReport, listReports, loadSubjectState, MEDIA_TYPES, SUBJECT_STATES } from './reports.ts'
+
+const SubjectState = describedEnum('ReportSubjectState', 'What has become of the subject of a report.', SUBJECT_STATES)
 
 const Report = builder.prismaObject('Report', {
   description: 'The record that someone took a report from `GET /exports/ID?format=`. Its content is never stored.',
@@ -16,6 +18,7 @@ const Report = builder.prismaObject('Report', {
     subjectId: t.exposeID('subjectId', {
       description: 'A job, or a benchmark or regression check that may have been deleted.',
     }),
+    subjectState: t.field({ type: SubjectState, resolve: (report, _args, ctx) => loadSubjectState(ctx, report) }),
     rankBy: t.expose('rankBy', { type: RankBy, nullable: true, description: 'What a benchmark was ranked by.' }),
     format: t.exposeString('format', { description: `One of ${Object.keys(MEDIA_TYPES).join(', ')}.` }),
     project: t.field({ type: Project, resolve: ({ projectId }, _args, ctx) => loadProject(ctx, projectId) }),

@@ -3,7 +3,7 @@ import { badInput } from '@broks-forge/sdk/errors'
 import { slicesSchema } from '@broks-forge/sdk/schema/job'
 import { validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
-import { Prisma, RankBy, type EvaluationJob } from '../../../generated/prisma/client.ts'
+import { Prisma, RankBy, type EvaluationJob, type Report } from '../../../generated/prisma/client.ts'
 import { loadActor } from '../../access/actors.graphql.ts'
 import { requirePrincipal, visibleProjects, visibleProjectsSql } from '../../access/authorize.ts'
 import { loadLabelledJobs } from '../../comparisons/benchmarks/benchmark-gate.ts'
@@ -16,6 +16,7 @@ import { loadJobSetup } from '../../evaluations/baselines/job-setup.ts'
 import { requireSliceColumns } from '../../evaluations/summaries/slices.ts'
 import type { Context } from '../../platform/context.ts'
 import { newUuid, parseUuid } from '../../platform/ids.ts'
+import { loadRows } from '../../platform/graphql/loaders.ts'
 import { pageNewestFirst, type PageArgs } from '../../platform/graphql/paging.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { loadBenchmarkReport, loadBenchmarkSummary } from './benchmark-report.ts'
@@ -140,4 +141,25 @@ export async function findReport(ctx: Context, id: string) {
   const visible = visibleReports(ctx)
   const uuid = parseUuid('report', id)
   return uuid ? ctx.db.report.findFirst({ where: { ...visible, id: uuid } }) : null
+}
+
+export const SUBJECT_STATES = {
+  PRESENT: 'The report can be taken again.',
+  DELETED: 'The benchmark or the regression check was deleted.',
+  ERASED: 'The texts of the job, or of a job that the check compares, were erased.',
+}
+
+export async function loadSubjectState(ctx: Context, { subjectId, jobId, baselineId }: Report) {
+  const [row] = await loadRows<{ state: keyof typeof SUBJECT_STATES }>(
+    ctx,
+    Prisma.sql`SELECT CASE
+      WHEN NOT ${subjectId.startsWith('evaluation:')}::boolean
+        AND NOT EXISTS (SELECT FROM "Benchmark" WHERE id = ${parseUuid('benchmark', subjectId) ?? null}::uuid)
+        AND NOT EXISTS (SELECT FROM "RegressionCheck" WHERE id = ${parseUuid('regression-check', subjectId) ?? null}::uuid)
+        THEN 'DELETED'
+      WHEN EXISTS (SELECT FROM "EvaluationJob" WHERE id IN (${jobId}::uuid, ${baselineId}::uuid) AND "erasedAt" IS NOT NULL)
+        THEN 'ERASED'
+      ELSE 'PRESENT' END AS state`,
+  )
+  return row?.state ?? 'DELETED'
 }

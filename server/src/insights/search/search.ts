@@ -1,5 +1,6 @@
 import { truncate } from '@broks-forge/sdk/format'
 import { text, validate } from '@broks-forge/sdk/schema/validation'
+import { splitSearch } from '@broks-forge/sdk/text'
 import * as z from 'zod'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
@@ -45,7 +46,7 @@ const toHit = ({ id, kind, title, detail, at }: Row): Hit => ({
 /** One statement gives both the page and the count. */
 export function searchProject(ctx: Context, projectId: string, args: PageArgs): Page<Hit> {
   const wanted = validate(searchSchema, args)
-  const words = wanted.text.match(/\S+/g) ?? []
+  const words = splitSearch(wanted.text)
   const sources = KINDS.filter((kind) => wanted.kinds?.includes(kind) ?? true).map((kind) => {
     const { tier, rows } = SEARCH_SOURCES[kind]
     return Prisma.sql`

@@ -20,14 +20,21 @@ import {
 import { modelListEndpoint, listModels, fetchModelPage } from './model-list.ts'
 import { providerAllowedTargets, toProviderPin, type ProviderPin } from '../pin.ts'
 import { createProviderDraft, requireProviderById, requireReachableProvider } from '../providers.ts'
-import { openProviderSecrets, providerSecretValues, type ProviderSecrets } from '../secrets.ts'
+import { CREDENTIALS, openProviderSecrets, providerSecretValues, type ProviderSecrets } from '../secrets.ts'
 import { claudeRoot, isVertexClaude, vertexRoot } from '../backends/vertex.ts'
 import { parseProviderReply, providerBaseUrl, createProviderTransport, type ProviderTransport } from './transport.ts'
 
 const TIMEOUT_MS = 15_000
 
+export const KEY_CHECKS = {
+  ACCEPTED: 'The provider answered with the key, and refused the same request without it.',
+  UNCHECKED: 'The request failed, or the provider did not refuse it without the key. The key may be wrong.',
+  NO_KEY: 'There is no key, and no header or secret in the URL that could be one.',
+}
+
 export interface ProviderProbeResult {
   ok: boolean
+  keyCheck: keyof typeof KEY_CHECKS
   /** The last request that was made, such as `GET https://host/v1/models`. */
   probed: string
   httpStatus: number | null
@@ -83,10 +90,26 @@ async function sendProbe({ pin, secrets }: ProbeTarget, wire: ProviderTransport)
   return fetchModelPage(modelListEndpoint(pin), wire)
 }
 
+/** Where there is no key, a header or the URL may hold one. Null if there is nothing to leave out. */
+function withoutKey(secrets: ProviderSecrets): ProviderSecrets | null {
+  const { headers, inUrl = [] } = secrets
+  if (CREDENTIALS.some((name) => secrets[name])) return { headers, inUrl }
+  return Object.keys(headers).length + inUrl.length > 0 ? { headers: {} } : null
+}
+
+/** Some servers list their models for anyone, so an answer proves a key only if there is none without it. */
+const isRefused = (target: ProbeTarget, keyless: ProviderSecrets, send: Send) =>
+  sendProbe(target, createProviderTransport(target.pin, keyless, send)).then(
+    () => false,
+    (error: unknown) => error instanceof CallFailed && [400, 401, 403].includes(error.reply?.status ?? 0),
+  )
+
 function probe(services: Services, target: ProbeTarget): Promise<ProviderProbeResult> {
   return withProviderCalls(services, target, async (send, redact) => {
+    const keyless = withoutKey(target.secrets)
     const seen: ProviderProbeResult = {
       ok: false,
+      keyCheck: keyless ? 'UNCHECKED' : 'NO_KEY',
       probed: `GET ${modelListEndpoint(target.pin).url}`,
       httpStatus: null,
       latencyMs: null,
@@ -102,6 +125,7 @@ function probe(services: Services, target: ProbeTarget): Promise<ProviderProbeRe
     }
     try {
       await sendProbe(target, createProviderTransport(target.pin, target.secrets, watched))
+      if (keyless && (await isRefused(target, keyless, send))) seen.keyCheck = 'ACCEPTED'
       return { ...seen, ok: true }
     } catch (error) {
       if (error instanceof CallFailed) note(error.reply)

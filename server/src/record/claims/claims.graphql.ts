@@ -18,6 +18,7 @@ import {
   loadClaim,
   findClaim,
   hasClaim,
+  loadDecisionOutcome,
   loadReplacedVersion,
   findKnowledge,
   loadKnowledge,
@@ -102,6 +103,14 @@ for (const type of [Agent, Prompt])
   builder.objectField(type, 'claim', (t) =>
     t.field({ type: ClaimType, resolve: (artifact, _args, ctx) => loadClaim(ctx, artifact) }),
   )
+
+builder.objectField(DecisionType, 'outcome', (t) =>
+  t.string({
+    nullable: true,
+    description: 'What came of the version that it chose. Null for an archiving or a restoring.',
+    resolve: (decision, _args, ctx) => loadDecisionOutcome(ctx, decision),
+  }),
+)
 
 builder.interfaceField(Artifact, 'knowledge', (t) =>
   t.field({

@@ -1,12 +1,12 @@
 // Claims, and knowledge: what was chosen, why, and what came of it. That exists only where a decision and evidence both do.
 import { Prisma, type Artifact } from '../../../generated/prisma/client.ts'
 import type { Context } from '../../platform/context.ts'
-import { findArtifact } from '../../versions/artifacts.ts'
+import { findArtifact, loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { defineLoader } from '../../platform/graphql/loaders.ts'
 import { loadDecisions } from '../decisions/decisions.ts'
 import { loadActiveVersion, loadArtifactState, loadVersionState } from '../states/states.ts'
-import { describeDecision, type Decision } from '../decisions/derive-decisions.ts'
+import { describeDecision, movesPointer, type Decision } from '../decisions/derive-decisions.ts'
 import type { VersionAssessment } from '../states/derive-state.ts'
 import { HAS_ENDED, isJobVisibleSql, pinningJobsSql } from '../job-sql.ts'
 import { deriveClaim } from './derive-claim.ts'
@@ -58,7 +58,7 @@ const loadEvidencedMove = defineLoader(async (ctx, artifactIds: readonly string[
 function deriveKnowledge(artifact: Artifact, decision: Decision, assessment: VersionAssessment) {
   const { replacedBy, versionNumber } = decision
   const claim = deriveClaim(`v${versionNumber}`, assessment)
-  const isMeasured = artifact.kind !== 'DATASET' && assessment.decidingJobs.length > 0
+  const isMeasured = hasClaim(artifact) && assessment.decidingJobs.length > 0
   const sequel =
     replacedBy &&
     `It was replaced by v${replacedBy.versionNumber}${replacedBy.kind === 'ROLLBACK' ? ', in a rollback' : ''}.`
@@ -74,11 +74,19 @@ function deriveKnowledge(artifact: Artifact, decision: Decision, assessment: Ver
 
 export type Knowledge = ReturnType<typeof deriveKnowledge>
 
+const loadDecisionKnowledge = async (ctx: Context, artifact: Artifact, decision: Decision) =>
+  deriveKnowledge(artifact, decision, await loadVersionState(ctx, await loadVersion(ctx, decision.versionId)))
+
+/** Null for an archiving or a restoring, which chooses no version. */
+export async function loadDecisionOutcome(ctx: Context, decision: Decision) {
+  if (!movesPointer(decision)) return null
+  return (await loadDecisionKnowledge(ctx, await loadArtifact(ctx, decision.artifactId), decision)).outcome
+}
+
 export async function loadKnowledge(ctx: Context, artifact: Artifact) {
   const [moveId, decisions] = await Promise.all([loadEvidencedMove(ctx, artifact.id), loadDecisions(ctx, artifact.id)])
   const decision = decisions.find(({ id }) => id === moveId)
-  if (!decision) return null
-  return deriveKnowledge(artifact, decision, await loadVersionState(ctx, await loadVersion(ctx, decision.versionId)))
+  return decision ? loadDecisionKnowledge(ctx, artifact, decision) : null
 }
 
 export async function findKnowledge(ctx: Context, id: string) {

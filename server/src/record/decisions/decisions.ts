@@ -1,3 +1,4 @@
+import { splitSearch } from '@broks-forge/sdk/text'
 import type { Context } from '../../platform/context.ts'
 import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { FENCE } from '../../platform/database/planner.ts'
@@ -31,7 +32,7 @@ export async function findDecision(ctx: Context, id: string) {
 /** Every rationale, oldest first, that holds all the words. */
 export async function searchRationales(ctx: Context, artifactId: string, search: string | null | undefined) {
   const fold = (text: string) => text.normalize('NFKC').toLowerCase()
-  const words = fold(search ?? '').split(/\s+/)
+  const words = splitSearch(fold(search ?? ''))
   return (await loadDecisions(ctx, artifactId)).filter(
     ({ rationale }) => rationale !== null && words.every((word) => fold(rationale).includes(word)),
   )

@@ -2,7 +2,7 @@
 import { formatList, pluralize } from '@broks-forge/sdk/format'
 import type { Context } from '../../platform/context.ts'
 import { groupBy } from '../../platform/graphql/loaders.ts'
-import { parseReferenceKind } from '../references.ts'
+import { isDeletedArtifact, parseReferenceKind } from '../references.ts'
 import { providerAndModelEdges, loadCentreNode, type GraphCentre } from './walk.ts'
 import { toJobNodes, createGraphNode, countRepresented, type GraphNode } from './graph-builder.ts'
 import { loadAgentLinks, loadJobGroups, type JobGroup } from './links.ts'
@@ -52,7 +52,9 @@ export async function loadEvolution(ctx: Context, centre: GraphCentre) {
     agent,
     ...uses.filter((used) => parseReferenceKind(used) === 'PROMPT'),
   ])
-  const indirect = measured.filter((thing) => thing !== id && !things.includes(thing))
+  const others = [...new Set(measured)].filter((thing) => thing !== id && !things.includes(thing))
+  const areDeleted = await Promise.all(others.map((thing) => isDeletedArtifact(ctx, thing)))
+  const indirect = others.filter((_thing, index) => !areDeleted[index])
   const newestFirst = [...batches, ...further].sort((a, b) => (a.key < b.key ? 1 : -1))
   const jobs = toJobNodesByAgent(newestFirst, id, further.length > 0 ? 2 : 1)
   const impact = [...createNodes(things, 1), ...createNodes(indirect, 2), ...jobs]

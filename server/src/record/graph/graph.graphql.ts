@@ -1,19 +1,18 @@
-import { pluralize } from '@broks-forge/sdk/format'
 import { Project } from '../../access/organizations/projects.graphql.ts'
 import { loadProject } from '../../access/organizations/projects.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs, pagedList } from '../../platform/graphql/connections.ts'
-import type { Context } from '../../platform/context.ts'
 import { Node, registerNode } from '../../platform/graphql/nodes.ts'
 import { pageInMemory } from '../../platform/graphql/paging.ts'
 import { Provider } from '../../providers/providers.graphql.ts'
-import { loadReferenceState, loadReferenceTitle } from '../references.ts'
+import { loadReferenceState } from '../references.ts'
 import { ReferenceKindEnum, StateEnum } from '../vocabulary.graphql.ts'
 import { findCentre, MAX_GRAPH_DEPTH, walkGraph } from './walk.ts'
 import { EDGE_KINDS, createGraphNode, type GraphBuilder, type GraphEdge, type GraphNode } from './graph-builder.ts'
 import { loadEvolution, type Evolution } from './evolution.ts'
 import { loadCrowdMembers } from './members.ts'
 import { findModel, modelId } from './models.ts'
+import { loadNodeTitle } from './node-title.ts'
 import { addDerivedNodes } from './overlay.ts'
 
 const Model = builder.objectRef<NonNullable<Awaited<ReturnType<typeof findModel>>>>('Model').implement({
@@ -28,12 +27,6 @@ const Model = builder.objectRef<NonNullable<Awaited<ReturnType<typeof findModel>
 })
 registerNode('model', Model.name, findModel)
 
-async function nodeTitle(ctx: Context, { id, kind, crowd }: GraphNode) {
-  if (!crowd) return loadReferenceTitle(ctx, id)
-  if (crowd.newest) return `${pluralize(crowd.count, 'evaluation')} of ${await loadReferenceTitle(ctx, crowd.of)}`
-  return pluralize(crowd.count, `more ${kind.toLowerCase()}`)
-}
-
 const GraphNodeType = builder.objectRef<GraphNode>('GraphNode')
 const GraphNodeConnection = defineConnection(GraphNodeType)
 
@@ -42,7 +35,7 @@ GraphNodeType.implement({
   fields: (t) => ({
     id: t.exposeID('id', { description: "`node(id:)` opens it, unless it is a crowd's." }),
     kind: t.expose('kind', { type: ReferenceKindEnum }),
-    title: t.string({ resolve: (node, _args, ctx) => nodeTitle(ctx, node) }),
+    title: t.string({ resolve: (node, _args, ctx) => loadNodeTitle(ctx, node) }),
     state: t.field({
       type: StateEnum,
       nullable: true,

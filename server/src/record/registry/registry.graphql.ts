@@ -4,6 +4,8 @@ import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../../platform/graphql/connections.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { Artifact } from '../../versions/interfaces.graphql.ts'
+import { DecisionType } from '../decisions/decisions.graphql.ts'
+import { loadDecisions } from '../decisions/decisions.ts'
 import { REGISTRY_KINDS, listRegistry, type RegistryEntry } from './registry.ts'
 import { referenceFields } from '../vocabulary.graphql.ts'
 
@@ -31,6 +33,13 @@ const RegistryConnection = defineConnection(
         description: 'What it is or is about. For a job, its agent.',
         resolve: ({ artifactId }, _args, ctx) => loadArtifact(ctx, artifactId),
       }),
+      decision: t.field({
+        type: DecisionType,
+        nullable: true,
+        description: 'Null for the other kinds.',
+        resolve: async ({ id, artifactId }, _args, ctx) =>
+          (await loadDecisions(ctx, artifactId)).find(({ publicId }) => publicId === id),
+      }),
       project: t.field({
         type: Project,
         resolve: async ({ artifactId }, _args, ctx) =>
@@ -47,7 +56,8 @@ builder.queryField('registry', (t) =>
     args: {
       ...pageArgs(t.arg),
       text: t.arg.string({
-        description: 'Words in its name, description, tags or rationale, or in the name of its dataset.',
+        description:
+          'Words in its name, description, tags or rationale, or in the name of its dataset. Quotes make a phrase.',
       }),
       kinds: t.arg({ type: [RegistryKind], description: 'By default, all but PRECEDENT.' }),
       project: t.arg.id({ description: PROJECT_REFERENCE }),
@@ -55,6 +65,9 @@ builder.queryField('registry', (t) =>
         description: 'Jobs that used it, and what is about an artifact with a version that names it.',
       }),
       tag: t.arg.string(),
+      onlyPromotions: t.arg.boolean({
+        description: 'Of decisions, only promotions and rollbacks: no first versions, archivings or restorings.',
+      }),
       sort: t.arg({ type: RegistrySort, defaultValue: 'NEWEST' }),
     },
     resolve: (_root, args, ctx) => listRegistry(ctx, args),

@@ -1,6 +1,6 @@
 // Every artifact and derived object, filtered, sorted and paged in SQL. Titles and states are derived for the page.
 import { badInput, notFound } from '@broks-forge/sdk/errors'
-import { escapeLike, toStorableText } from '@broks-forge/sdk/text'
+import { escapeLike, splitSearch, toStorableText } from '@broks-forge/sdk/text'
 import { Prisma, type ArtifactKind } from '../../../generated/prisma/client.ts'
 import { requireProject } from '../../access/organizations/projects.ts'
 import type { Context } from '../../platform/context.ts'
@@ -35,6 +35,7 @@ type Maybe<T> = T | null | undefined
 
 export interface RegistryFilter extends Partial<Record<'text' | 'project' | 'provider' | 'tag', Maybe<string>>> {
   kinds?: Maybe<Kind[]>
+  onlyPromotions?: Maybe<boolean>
   sort?: Maybe<'NAME' | 'NEWEST' | 'OLDEST'>
 }
 
@@ -79,11 +80,20 @@ const jobSource = (projectId: string | undefined): Source => ({
   isOfJob: true,
 })
 
-async function buildSource(ctx: Context, kind: Kind, projectId: string | undefined): Promise<Source> {
+/** A first version becomes active by itself, and so comes from none. */
+const IS_PROMOTION_OR_ROLLBACK = sql`m.kind IN ('PROMOTION', 'ROLLBACK') AND m."fromVersionId" IS NOT NULL`
+
+async function buildSource(
+  ctx: Context,
+  kind: Kind,
+  projectId: string | undefined,
+  filter: RegistryFilter,
+): Promise<Source> {
   switch (kind) {
     case 'DECISION':
       return {
         from: sql`JOIN "PointerMove" m ON m."artifactId" = a.id`,
+        where: filter.onlyPromotions ? IS_PROMOTION_OR_ROLLBACK : sql`true`,
         uuid: sql`m.id`,
         at: sql`m."createdAt"`,
         detail: rationaleSql(ctx),
@@ -150,7 +160,7 @@ export async function listRegistry(ctx: Context, args: PageArgs & RegistryFilter
   const project = args.project == null ? undefined : await requireProject(ctx, args.project, 'VIEWER')
   const provider = args.provider == null ? undefined : await findProvider(ctx, args.provider)
   if (provider === null) throw notFound('provider', args.provider ?? '')
-  const patterns = (toStorableText(args.text ?? '').match(/\S+/g) ?? []).map((word) => `%${escapeLike(word)}%`)
+  const patterns = splitSearch(toStorableText(args.text ?? '')).map((word) => `%${escapeLike(word)}%`)
   if (patterns.length > MAX_WORDS) throw badInput(`text may have at most ${MAX_WORDS} words.`, 'text')
   const uses = sql`SELECT "versionId" FROM "ProviderUse" WHERE "providerId" = ${provider?.id}::uuid`
 
@@ -159,7 +169,7 @@ export async function listRegistry(ctx: Context, args: PageArgs & RegistryFilter
   // Observations and evidence are the same rows, which are read once.
   const groups = groupBy(wanted, (kind) => (kind === 'EVIDENCE' ? 'OBSERVATION' : kind))
   const sources = await Promise.all(
-    [...groups].map(async ([kind, kinds]) => ({ kinds, ...(await buildSource(ctx, kind, project?.id)) })),
+    [...groups].map(async ([kind, kinds]) => ({ kinds, ...(await buildSource(ctx, kind, project?.id, args)) })),
   )
   const branches = sources.map(({ kinds, from = empty, where, at, detail, isOfJob, ...source }) => {
     const { uuid = sql`a.id`, stem = sql`lower(a.kind::text)`, searched = sql`NULL` } = source

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
-import { reloadAppAt } from '../../api/session.ts'
+import { redirectToSignIn } from '../../api/session.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
 import { ActionButton } from '../../ui/controls/button.tsx'
 import { ConflictNotice } from '../../ui/forms/conflict.tsx'
@@ -16,6 +16,7 @@ import { RelativeTime } from '../../ui/display/text.tsx'
 import { toast } from '../../ui/overlays/toast.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { CurrentPassword } from './auth-layout.tsx'
+import { SIGN_IN } from './sign-in.tsx'
 
 const ACCOUNT = graphql(`
   query Account($after: String) {
@@ -121,14 +122,33 @@ function NameForm({ name, children }: { name: string; children: ReactNode }) {
   )
 }
 
-async function changePassword(values: FormValues) {
-  const input = {
-    currentPassword: values.raw('currentPassword'),
-    newPassword: values.raw('newPassword'),
-    code: values.text('code'),
+function PasswordForm({ email, needsCode }: { email: string; needsCode: boolean }) {
+  const [changes, setChanges] = useState(0)
+  async function change(values: FormValues) {
+    const password = values.raw('newPassword')
+    const input = { currentPassword: values.raw('currentPassword'), newPassword: password, code: values.text('code') }
+    await mutate(CHANGE_PASSWORD, { input }, { quiet: true })
+    // That has ended this sign-in with all the others.
+    await mutate(SIGN_IN, { email, password }).then(
+      () => toast('Your password is changed, and every other device is signed out.'),
+      () => redirectToSignIn('Your password is changed. Sign in with the new one.'),
+    )
+    setChanges(changes + 1)
   }
-  await mutate(CHANGE_PASSWORD, { input }, { quiet: true })
-  reloadAppAt('/sign-in')
+  return (
+    <ActionForm key={changes} submit="Change password" action={change}>
+      <CurrentPassword name="currentPassword" label="Current password" />
+      <NewPassword name="newPassword" label="New password" />
+      {needsCode && (
+        <div className="flex flex-wrap items-end gap-2">
+          <TextField name="code" label="Code from your mail" autoComplete="one-time-code" required />
+          <ActionButton action={() => mutate(SEND_CODE, {})} done="A code is on its way.">
+            Mail me a code
+          </ActionButton>
+        </div>
+      )}
+    </ActionForm>
+  )
 }
 
 export function AccountPage() {
@@ -152,19 +172,8 @@ export function AccountPage() {
                   </p>
                 </NameForm>
               </SettingsPanel>
-              <SettingsPanel title="Password" about="Changing it ends every sign-in, this one too.">
-                <ActionForm submit="Change password" action={changePassword}>
-                  <CurrentPassword name="currentPassword" label="Current password" />
-                  <NewPassword name="newPassword" label="New password" />
-                  {mailEnabled && (
-                    <div className="flex items-end gap-2">
-                      <TextField name="code" label="Code from your mail" autoComplete="one-time-code" required />
-                      <ActionButton action={() => mutate(SEND_CODE, {})} done="A code is on its way.">
-                        Mail me a code
-                      </ActionButton>
-                    </div>
-                  )}
-                </ActionForm>
+              <SettingsPanel title="Password" about="Changing it signs you out on every other device.">
+                <PasswordForm email={me.email ?? ''} needsCode={mailEnabled} />
               </SettingsPanel>
               <SettingsPanel title="Sign-ins" about="End any that you do not recognize.">
                 <SignIns signIns={me.signIns} />

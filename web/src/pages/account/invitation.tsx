@@ -1,8 +1,10 @@
+import { Link } from '@tanstack/react-router'
 import { useEffect, useState } from 'react'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
 import { getAccessToken, reloadAppAt } from '../../api/session.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
+import { Notice } from '../../ui/display/status.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { AuthLayout, SignInLink, useLinkToken } from './auth-layout.tsx'
@@ -24,6 +26,30 @@ const INVITATION = graphql(`
 `)
 
 const ACCEPT = graphql('mutation AcceptInvitation($token: String!) { acceptInvitation(token: $token) { id } }')
+const SIGN_OUT = graphql('mutation SwitchAccount { signOut }')
+
+const SwitchAccount = ({ from, to }: { from: string | null; to: string }) => (
+  <>
+    <ActionForm
+      submit="Sign out and switch"
+      full
+      action={() => mutate(SIGN_OUT, {}, { quiet: true }).then(reloadInvitation)}
+    >
+      <Notice tone="warn">
+        This invitation is for {to}, and you are signed in as {from}. Only the invited address can accept it.
+      </Notice>
+    </ActionForm>
+    <Link to="/" className="link self-center">
+      Stay signed in
+    </Link>
+  </>
+)
+
+/** `reloadAppAt` would not load an address again that has a fragment. */
+function reloadInvitation() {
+  sessionStorage.clear()
+  location.reload()
+}
 
 const checkSignedIn = () => getAccessToken().then(Boolean, () => false)
 
@@ -57,8 +83,10 @@ export function InvitationPage() {
                 full
                 action={() => mutate(ACCEPT, { token }, { quiet: true }).then(() => reloadAppAt('/projects'))}
               />
+            ) : me ? (
+              <SwitchAccount from={me.email} to={email} />
             ) : hasAccount ? (
-              <SignInForm email={email} onDone={() => location.reload()} />
+              <SignInForm email={email} onDone={reloadInvitation} />
             ) : (
               <NewAccountForm
                 email={email}

@@ -1,11 +1,13 @@
 // The pages behind the links that are mailed.
 import { Link } from '@tanstack/react-router'
-import { useState } from 'react'
+import { useState, type ReactNode } from 'react'
 import { mutate } from '../../api/client.ts'
-import { graphql } from '../../api/graphql.ts'
+import { graphql, type Schema } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { NewPassword } from '../../ui/forms/fields.tsx'
 import { ActionForm } from '../../ui/forms/form.tsx'
+import type { FormValues } from '../../ui/forms/values.ts'
+import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { Code } from '../../ui/display/text.tsx'
 import { AuthLayout, EmailField, SERVER_INFO, SignInLink, useLinkToken } from './auth-layout.tsx'
 
@@ -14,6 +16,9 @@ const RESET = graphql(
   'mutation ResetPassword($token: String!, $password: String!) { resetPassword(token: $token, password: $password) }',
 )
 const VERIFY = graphql('mutation VerifyEmail($token: String!) { verifyEmail(token: $token) }')
+const IS_OPEN = graphql(
+  'query IsLinkOpen($purpose: AccountLinkPurpose!, $token: String!) { isAccountLinkOpen(purpose: $purpose, token: $token) }',
+)
 
 const toSignIn = <SignInLink reloadDocument />
 
@@ -54,21 +59,58 @@ export function ForgotPasswordPage() {
   )
 }
 
+interface OpenLinkProps {
+  purpose: Schema<'AccountLinkPurpose'>
+  /** Leads to where a new link is asked for. */
+  renewal: ReactNode
+  children: ReactNode
+}
+
+/** Shows its form only for a link that would work. */
+function IfLinkIsOpen({ purpose, renewal, children }: OpenLinkProps) {
+  return (
+    <QueryBoundary read={useApiQuery(IS_OPEN, { purpose, token: useLinkToken() })}>
+      {({ isAccountLinkOpen }) =>
+        isAccountLinkOpen ? (
+          children
+        ) : (
+          <AuthLayout
+            title="This link no longer works"
+            about="It was used, has expired, or a newer one has replaced it."
+            footer={
+              <>
+                {renewal}
+                {toSignIn}
+              </>
+            }
+          />
+        )
+      }
+    </QueryBoundary>
+  )
+}
+
 export function ResetPasswordPage() {
   const token = useLinkToken()
-  const [isDone, setDone] = useState(false)
-  if (isDone)
+  const [usedToken, setUsedToken] = useState<string>()
+  if (usedToken === token)
     return <AuthLayout title="Your password is changed" about="Every earlier sign-in has ended." footer={toSignIn} />
+  const reset = (values: FormValues) => mutate(RESET, { token, password: values.raw('password') }, { quiet: true })
   return (
-    <AuthLayout title="Choose a new password">
-      <ActionForm
-        submit="Change password"
-        full
-        action={(values) => mutate(RESET, { token, password: values.raw('password') }).then(() => setDone(true))}
-      >
-        <NewPassword label="New password" />
-      </ActionForm>
-    </AuthLayout>
+    <IfLinkIsOpen
+      purpose="RESET_PASSWORD"
+      renewal={
+        <Link to="/forgot-password" className="link">
+          Get a new link
+        </Link>
+      }
+    >
+      <AuthLayout title="Choose a new password">
+        <ActionForm submit="Change password" full action={(values) => reset(values).then(() => setUsedToken(token))}>
+          <NewPassword label="New password" />
+        </ActionForm>
+      </AuthLayout>
+    </IfLinkIsOpen>
   )
 }
 
@@ -88,8 +130,21 @@ export function VerifyEmailPage() {
       />
     )
   return (
-    <AuthLayout title="Verify your address">
-      <ActionForm submit="Verify" full action={() => mutate(VERIFY, { token }).then(() => setDone(true))} />
-    </AuthLayout>
+    <IfLinkIsOpen
+      purpose="VERIFY_EMAIL"
+      renewal={
+        <Link to="/account" className="link">
+          Get a new link
+        </Link>
+      }
+    >
+      <AuthLayout title="Verify your address">
+        <ActionForm
+          submit="Verify"
+          full
+          action={() => mutate(VERIFY, { token }, { quiet: true }).then(() => setDone(true))}
+        />
+      </AuthLayout>
+    </IfLinkIsOpen>
   )
 }

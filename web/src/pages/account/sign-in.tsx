@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router'
 import { mutate } from '../../api/client.ts'
 import { graphql } from '../../api/graphql.ts'
-import { reloadAppAt } from '../../api/session.ts'
+import { reloadAppAt, reloadNotice } from '../../api/session.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { ActionForm } from '../../ui/forms/form.tsx'
 import { Code } from '../../ui/display/text.tsx'
@@ -9,7 +9,7 @@ import type { FormValues } from '../../ui/forms/values.ts'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { AuthLayout, CurrentPassword, EmailField, SERVER_INFO } from './auth-layout.tsx'
 
-const SIGN_IN = graphql(
+export const SIGN_IN = graphql(
   'mutation SignIn($email: String!, $password: String!) { signIn(email: $email, password: $password) { expiresAt } }',
 )
 
@@ -43,6 +43,7 @@ export function SignInPage() {
   return (
     <AuthLayout
       title="Sign in"
+      about={reloadNotice}
       footer={
         <>
           <Link to="/forgot-password" className="link">

@@ -1,10 +1,9 @@
 import { BookOpen } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
-import { SearchBox } from '../../ui/controls/filters.tsx'
 import { KNOWLEDGE, KnowledgeFacts } from '../../ui/record/knowledge.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
-import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'
+import { EmptyState } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
 import { BasisBadges } from '../../ui/record/labels.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
@@ -41,51 +40,45 @@ const LIST = graphql(
   [KNOWLEDGE],
 )
 
-export function KnowledgeListPage() {
+export function KnowledgeList() {
   const [{ q, after }] = useUrlState()
   const read = usePageQuery(LIST, { project: useProject().id, text: q, after })
   return (
-    <PageLayout
-      narrow
-      title="Decisions"
-      about="What was chosen, why, and what came of it."
-      actions={<SearchBox label="Search names and reasons" />}
-    >
-      <QueryBoundary read={read}>
-        {({ registry }) =>
-          registry.totalCount === 0 ? (
-            <EmptyState icon={BookOpen} title={q ? 'No knowledge matches' : 'No knowledge yet'}>
-              {q
-                ? 'Clear the search to see it all.'
-                : 'It takes a decision and evidence. Run an evaluation of a version that is active, and it appears here.'}
-            </EmptyState>
-          ) : (
-            <>
-              <ul aria-label="Knowledge" className="flex flex-col gap-3">
-                {registry.nodes.map(
-                  ({ at, artifact: { __typename, knowledge }, ...entry }) =>
-                    knowledge && (
-                      <li key={entry.id} className="card flex flex-col gap-3 p-4">
-                        <div className="flex items-center gap-3">
-                          <h2 className="mr-auto flex min-w-0 text-sm font-semibold">
-                            <ReferenceLink {...entry} />
-                          </h2>
-                          <BasisBadges {...knowledge} />
-                          <span className="text-xs">
-                            <RelativeTime at={at} />
-                          </span>
-                          <Tag>{__typename}</Tag>
-                        </div>
-                        <KnowledgeFacts {...knowledge} />
-                      </li>
-                    ),
-                )}
-              </ul>
-              <Pager list={registry} />
-            </>
-          )
-        }
-      </QueryBoundary>
-    </PageLayout>
+    <QueryBoundary read={read}>
+      {({ registry }) =>
+        registry.totalCount === 0 ? (
+          <EmptyState icon={BookOpen} title={q ? 'No knowledge matches' : 'No knowledge yet'}>
+            {q
+              ? 'Clear the search to see it all.'
+              : 'It takes a decision and evidence. Run an evaluation of a version that is active, and it appears here.'}
+          </EmptyState>
+        ) : (
+          <>
+            <p className="text-muted">For each agent, prompt and dataset: the newest choice that a job has measured.</p>
+            <ul aria-label="Knowledge" className="flex flex-col gap-3">
+              {registry.nodes.map(
+                ({ at, artifact: { __typename, knowledge }, ...entry }) =>
+                  knowledge && (
+                    <li key={entry.id} className="card flex flex-col gap-3 p-4">
+                      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                        <h2 className="mr-auto flex min-w-0 text-sm font-semibold">
+                          <ReferenceLink {...entry} />
+                        </h2>
+                        <BasisBadges {...knowledge} />
+                        <span className="text-xs">
+                          <RelativeTime at={at} />
+                        </span>
+                        <Tag>{__typename}</Tag>
+                      </div>
+                      <KnowledgeFacts {...knowledge} />
+                    </li>
+                  ),
+              )}
+            </ul>
+            <Pager list={registry} />
+          </>
+        )
+      }
+    </QueryBoundary>
   )
 }

@@ -11,52 +11,68 @@ import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { PagedTable, type TableColumn } from '../../ui/display/table.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { useProject } from '../../ui/navigation/workspace.ts'
+import { PROJECT, useProject, useWorkspace, type WorkspaceProject } from '../../ui/navigation/workspace.ts'
 
-const REGISTRY = graphql(`
-  query Registry(
-    $text: String
-    $kinds: [RegistryKind!]
-    $project: ID
-    $provider: ID
-    $tag: String
-    $sort: RegistrySort
-    $after: String
-  ) {
-    registry(
-      text: $text
-      kinds: $kinds
-      project: $project
-      provider: $provider
-      tag: $tag
-      sort: $sort
-      after: $after
+const REGISTRY = graphql(
+  `
+    query Registry(
+      $text: String
+      $kinds: [RegistryKind!]
+      $project: ID
+      $provider: ID
+      $tag: String
+      $sort: RegistrySort
+      $after: String
     ) {
-      totalCount
-      pageInfo {
-        hasNextPage
-        endCursor
-      }
-      nodes {
-        id
-        kind
-        title
-        state
-        detail
-        at
-        project {
-          name
+      registry(
+        text: $text
+        kinds: $kinds
+        project: $project
+        provider: $provider
+        tag: $tag
+        sort: $sort
+        after: $after
+      ) {
+        totalCount
+        pageInfo {
+          hasNextPage
+          endCursor
+        }
+        nodes {
+          id
+          kind
+          title
+          state
+          detail
+          at
+          project {
+            ...WorkspaceProject
+          }
         }
       }
     }
-  }
-`)
+  `,
+  [PROJECT],
+)
 
 type Row = ResultOf<typeof REGISTRY>['registry']['nodes'][number]
 
+/** With its organization, and with its slugs where another project has both names. */
+function ProjectName({ id, name, slug, organization }: WorkspaceProject) {
+  const hasTwin = useWorkspace().projects.some(
+    (other) => other.id !== id && other.name === name && other.organization.name === organization.name,
+  )
+  return (
+    <div className="max-w-40 py-1 *:truncate">
+      <div title={name}>{name}</div>
+      <div className="text-xs text-muted">{hasTwin ? `${organization.slug}/${slug}` : organization.name}</div>
+    </div>
+  )
+}
+
 const PROJECT_COLUMN: TableColumn<Row> = {
   title: 'Project',
-  cell: ({ project }) => <div className="max-w-36 truncate">{project.name}</div>,
+  cell: ({ project }) => <ProjectName {...project} />,
 }
 
 const KINDS: Record<Schema<'RegistryKind'>, string> = {

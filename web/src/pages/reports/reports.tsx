@@ -19,6 +19,7 @@ const REPORT_RECORD = graphql(`
     id
     title
     subjectId
+    subjectState
     rankBy
     format
     createdAt
@@ -34,7 +35,22 @@ const formatSubjectKind = ({ subjectId }: ReportData) => humanizeName(subjectId.
 
 const getFormatTitle = ({ format }: ReportData) => EXPORT_MENU_FORMATS[format as ExportMenuFormat].title
 
+const SubjectLink = ({ report, className }: { report: ReportData; className: string }) =>
+  report.subjectState === 'DELETED' ? (
+    report.title
+  ) : (
+    <OpenLink id={report.subjectId} className={className}>
+      {report.title}
+    </OpenLink>
+  )
+
 function DownloadAgain({ report, onTaken, ...button }: ButtonProps & { report: ReportData; onTaken(): void }) {
+  if (report.subjectState !== 'PRESENT')
+    return (
+      <span className="text-muted">
+        {formatSubjectKind(report)} {report.subjectState.toLowerCase()}
+      </span>
+    )
   const download = () => downloadReport(report.subjectId, report.format as ExportMenuFormat, report.rankBy ?? undefined)
   return (
     <ActionButton icon={Download} action={() => download().then(onTaken)} {...button}>
@@ -53,14 +69,17 @@ const ReportPanel = ({ id, onTaken, close }: { id: string; onTaken(): void; clos
           <>
             <DescriptionList
               rows={[
-                [formatSubjectKind(node), <OpenLink id={node.subjectId}>{node.title}</OpenLink>],
+                [formatSubjectKind(node), <SubjectLink report={node} className="link" />],
                 ['Format', getFormatTitle(node)],
                 ['Taken by', node.createdBy.name],
                 ['When', new Date(node.createdAt).toLocaleString()],
                 ['Id', <CopyableId id={node.id} />],
               ]}
             />
-            <p className="text-muted">Its content was not kept. A download shows the subject as it is now.</p>
+            <p className="text-muted">
+              Its content was not kept.
+              {node.subjectState === 'PRESENT' && ' A download shows the subject as it is now.'}
+            </p>
             <DownloadAgain report={node} onTaken={onTaken} className="self-start" />
           </>
         ) : (
@@ -110,11 +129,7 @@ export function ReportsPage() {
                 {
                   title: 'Subject',
                   fit: 'text',
-                  cell: ({ subjectId, title }) => (
-                    <OpenLink id={subjectId} className="row-link font-medium">
-                      {title}
-                    </OpenLink>
-                  ),
+                  cell: (report) => <SubjectLink report={report} className="row-link font-medium" />,
                 },
                 { title: 'Kind', optional: true, cell: formatSubjectKind },
                 { title: 'Format', cell: (report) => <Tag>{getFormatTitle(report)}</Tag> },

@@ -103,7 +103,7 @@ const never = <span className="text-muted">Never</span>
 
 export const ApiKeys = ({ keys }: { keys: Keys }) => (
   <>
-    <div className="flex items-center justify-between gap-4">
+    <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
       <p className="text-muted">A key lets CI or a script work in this project, and in no other.</p>
       <Dialog title="New API key" trigger={<AddButton>New key</AddButton>}>
         {(close) => <NewKey close={close} />}

@@ -73,10 +73,10 @@ export function RoleSelect({ member, highest }: { member: Member; highest: Role 
     toast(`${member.name} is now ${humanizeName(role)}.`)
   }
   return (
-    <div className="flex w-52 items-center gap-1.5">
+    <div className="flex items-center gap-1.5 sm:w-52">
       <select
         aria-label={`Role of ${member.name}`}
-        className="control -ml-1.5 h-6 w-24 pl-1.5"
+        className="control sm:-ml-1.5 h-6 w-24 pl-1.5"
         value={role}
         onChange={(event) => choose(event.target.value as Role)}
       >

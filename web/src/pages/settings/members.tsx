@@ -23,6 +23,7 @@ export const MEMBERS = graphql(`
       email
       role
       isViewer
+      isOnlyOwner
       createdAt
     }
   }
@@ -52,6 +53,7 @@ function RoleCell(props: Props) {
 
 function Actions(props: Props) {
   const { organization, member } = props
+  if (member.isOnlyOwner) return null
   if (member.isViewer) {
     return (
       <ConfirmDialog
@@ -93,7 +95,7 @@ export function MembersTab({ organization }: { organization: Organization }) {
   const isAdmin = isRoleAtLeast(organization.viewerRole, 'ADMIN')
   return (
     <>
-      <div className="flex items-center justify-between gap-4">
+      <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
         <p className="text-muted">A member's role holds in every project of the organization.</p>
         {isAdmin && <Invite organization={organization} />}
       </div>
@@ -120,6 +122,12 @@ export function MembersTab({ organization }: { organization: Organization }) {
           },
         ]}
       />
+      {organization.members.nodes.some(({ isViewer, isOnlyOwner }) => isViewer && isOnlyOwner) && (
+        <p className="text-muted">
+          You are the only owner, so you cannot leave or take a lower role. First make another member an owner, or hand
+          the organization over.
+        </p>
+      )}
       {isAdmin && <Invitations organizationId={organization.id} />}
     </>
   )

@@ -110,7 +110,7 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
     <Section
       title={organization.name}
       aside={
-        <div className="flex items-center gap-2">
+        <div className="flex flex-wrap items-center gap-2">
           <Tag>{humanizeName(organization.viewerRole)}</Tag>
           <Link to="/o/$org" params={{ org: organization.slug }} className={buttonClass('quiet')}>
             Members and settings

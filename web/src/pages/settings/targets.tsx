@@ -101,8 +101,8 @@ export function Targets({ organizationId }: { organizationId: string }) {
   const [requestsAfter, setRequestsAfter] = useState<string>()
   return (
     <>
-      <div className="flex items-center justify-between gap-4">
-        <p className="text-muted">
+      <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
+        <p className="grow basis-64 text-muted">
           Forge calls a private or loopback origin only once a platform administrator has approved it.
         </p>
         <NewTarget organizationId={organizationId} />

@@ -1,5 +1,5 @@
 import { Outlet, useParams } from '@tanstack/react-router'
-import { useEffect } from 'react'
+import { useEffect, useState } from 'react'
 import { graphql } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { QueryBoundary, Skeleton } from '../../ui/layout/query-boundary.tsx'
@@ -7,8 +7,11 @@ import { NotFound } from '../../ui/layout/page.tsx'
 import { PROJECT, WorkspaceContext } from '../../ui/navigation/workspace.ts'
 import { AreaBar } from './area-bar.tsx'
 import { DiscardGuard } from './discard-guard.tsx'
+import { NoAccess } from './no-access.tsx'
 import { useRedirectToOwnProject } from './project-redirect.tsx'
 import { Sidebar } from './sidebar.tsx'
+import { useCurrentAccess } from './use-current-access.ts'
+import { useValidAddress } from './use-valid-address.ts'
 
 const WORKSPACE = graphql(
   `
@@ -33,6 +36,12 @@ const WORKSPACE = graphql(
           }
         }
       }
+      organizations(first: 100) {
+        nodes {
+          id
+          viewerRole
+        }
+      }
       projects(first: 100) {
         nodes {
           ...WorkspaceProject
@@ -45,6 +54,9 @@ const WORKSPACE = graphql(
 
 const LAST_PROJECT = 'project'
 
+/** The projects and organizations that this tab has shown, by their place in the address. */
+const shownNames = new Map<string, string>()
+
 export function Shell() {
   const params = useParams({ strict: false })
   const addressed = params.project && `${params.org}/${params.project}`
@@ -52,6 +64,21 @@ export function Shell() {
   const read = useApiQuery(WORKSPACE, { slug, org: params.org ?? '' })
   const redirect = useRedirectToOwnProject()
   useEffect(() => void (addressed && localStorage.setItem(LAST_PROJECT, addressed)), [addressed])
+  const { data, isBusy, reload } = read
+  useCurrentAccess({ userId: data?.me?.id, roles: data && JSON.stringify(data.organizations.nodes), reload })
+  useValidAddress()
+  useEffect(() => {
+    if (data?.organization) shownNames.set(data.organization.slug, data.organization.name)
+    if (data?.project) shownNames.set(`${data.project.organization.slug}/${data.project.slug}`, data.project.name)
+  }, [data])
+  const place = addressed || params.org
+  const [answered, setAnswered] = useState<string>()
+  if (!isBusy && answered !== place) setAnswered(place)
+  function explainMissing() {
+    if (answered !== place) return <Skeleton />
+    const name = shownNames.get(place ?? '')
+    return name ? <NoAccess name={name} /> : <NotFound what={addressed ? 'project' : 'organization'} />
+  }
   return (
     <QueryBoundary read={read}>
       {({ me, project: named, organization: found, projects: { nodes: projects } }) => {
@@ -74,8 +101,7 @@ export function Shell() {
               <Sidebar />
               <main id="main" tabIndex={-1} className="relative min-w-0 flex-1 overflow-y-auto outline-none">
                 <AreaBar />
-                {redirect ??
-                  (!addressed || known ? <Outlet /> : read.isBusy ? <Skeleton /> : <NotFound what="project" />)}
+                {redirect ?? (!place || (addressed ? known : shown) ? <Outlet /> : explainMissing())}
               </main>
             </div>
             <DiscardGuard />
