@@ -5,7 +5,7 @@ import { KNOWLEDGE, KnowledgeFacts } from '../../ui/record/knowledge.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState } from '../../ui/layout/page.tsx'
 import { Pager } from '../../ui/controls/pager.tsx'
-import { BasisBadges } from '../../ui/record/labels.tsx'
+import { Provenance } from '../../ui/record/provenance.tsx'
 import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { Tag } from '../../ui/display/status.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
@@ -64,7 +64,7 @@ export function KnowledgeList() {
                         <h2 className="mr-auto flex min-w-0 text-sm font-semibold">
                           <ReferenceLink {...entry} />
                         </h2>
-                        <BasisBadges {...knowledge} />
+                        <Provenance {...knowledge} />
                         <span className="text-xs">
                           <RelativeTime at={at} />
                         </span>
