@@ -32,7 +32,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   ])
   await promotion.getByRole('button', { name: 'Changes from v2' }).click()
   await page.reload()
-  await texts(promotion.getByRole('group', { name: 'parameters.capacity' }).locator('ins')).toEqual(['6'])
+  await texts(promotion.getByRole('group', { name: /capacity/i }).locator('ins')).toEqual(['6'])
   await admin.inspect('timeline')
   await admin.fill({ 'Search the reasons': '503 outage' })
   await texts(page.getByRole('list', { name: 'Memory' }).locator('blockquote')).toEqual([OUTAGE])

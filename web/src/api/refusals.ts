@@ -27,7 +27,8 @@ function findLostScope({ operation, data }: OperationResult) {
 }
 
 function refuseLostScope(result: OperationResult) {
-  const scope = findLostScope(result)
+  // An error in one of its fields also makes it null.
+  const scope = result.error ? undefined : findLostScope(result)
   if (!scope) return result
   const graphQLErrors = [{ message: `You no longer have access to this ${scope}.`, extensions: { code: 'FORBIDDEN' } }]
   return { ...result, data: undefined, error: new CombinedError({ graphQLErrors }) }

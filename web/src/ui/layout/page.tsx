@@ -76,12 +76,12 @@ export function Card({ title, aside, className, children }: CardProps) {
 /** A titled block of a settings page. */
 export function SettingsPanel({ title, about, children }: { title: string; about?: ReactNode; children: ReactNode }) {
   return (
-    <section className="grid gap-x-8 gap-y-3 border-t pt-5 first:border-0 first:pt-0 lg:grid-cols-[15rem_minmax(0,36rem)]">
-      <div>
+    <section className="flex flex-wrap gap-x-8 gap-y-3 border-t pt-5 first:border-0 first:pt-0">
+      <div className="w-full lg:w-60">
         <h2 className="font-semibold">{title}</h2>
         {about && <p className="mt-1 text-muted">{about}</p>}
       </div>
-      <div className="min-w-0">{children}</div>
+      <div className="min-w-0 grow basis-80 lg:max-w-xl">{children}</div>
     </section>
   )
 }
