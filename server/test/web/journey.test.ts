@@ -39,6 +39,9 @@ test(
     await admin.press('Run evaluation')
 
     await admin.sees('20 of 30 runs have finished.')
+    expect(await page.getByRole('main').innerText()).toMatch(
+      /Pass rate\s+95%[^]*19 of 20 scored runs passed[^]*All runs\s+20/,
+    )
     secondHalf.open()
     await admin.sees('2 of 60 runs did not pass')
     expect(agent.requests.at(-1).headers.authorization).toBe('Bearer upstream-secret')
