@@ -20,7 +20,7 @@ test(
 
     await admin.visit(url)
     expect(await page.getByRole('list', { name: 'Metrics' }).innerText()).toMatch(
-      /Answers\s+2 of 3 runs[^]*Offers a credit\s+1 of 3 runs[^]*LENGTH check \(turn 1\)/,
+      /Answers\s+2 of 3 runs[^]*Offers a credit\s+1 of 3 runs[^]*Length check \(turn 1\)/,
     )
     await admin.inspect('job-checks')
     await page.getByRole('link', { name: 'Open run 3' }).click()
