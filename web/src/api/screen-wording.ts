@@ -18,7 +18,8 @@ const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
   EvaluationJob: ['cause', 'runnerNote', 'statusReason'],
   Evidence: ['reason'],
   Gate: ['notes', 'reasons'],
-  GateCheck: ['reason'],
+  Finding: ['title'],
+  GateCheck: ['name', 'reason'],
   HealthCheck: ['detail'],
   ImportProblem: ['message'],
   ItemMetricResult: ['detail'],
@@ -26,6 +27,7 @@ const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
   LeaderboardEntry: ['unranked'],
   Part: ['description'],
   Pattern: ['detectionHint', 'occurrenceRule', 'remediation', 'summary'],
+  Precedent: ['cause'],
   ProviderProbe: ['error'],
   Recommendation: ['howToFix', 'title', 'whatChanged', 'why'],
   Result: ['detail'],
@@ -82,5 +84,5 @@ export function rewordError(message: string, fields: FieldProblem[] = [], getLab
     const field = fields.find(({ path }) => path && line.startsWith(path) && /^[ ,]/.test(line.slice(path.length)))
     return field ? getLabel(field.path) + line.slice(field.path.length) : line
   })
-  return removeAsides(lines.join('\n')).replace(MISSING_ID, 'There is no such $1')
+  return nameMetricsIn(removeAsides(lines.join('\n'))).replace(MISSING_ID, 'There is no such $1')
 }

@@ -1,5 +1,5 @@
 // Parts of the record as statements. An investigation and Brok both say them in these words.
-import { nameField } from '@broks-forge/sdk/comparison-wording'
+import { labelPath } from '@broks-forge/sdk/field-labels'
 import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
@@ -40,7 +40,7 @@ export function sayChange(change: ExplainedChange, tell = infer) {
   const paths = fields
     .map(({ path }) => path)
     .filter((path) => !['label', 'gitCommit', 'content', 'items', 'template', 'model', 'trials'].includes(path))
-    .map(nameField)
+    .map((path) => labelPath(path).replace(/^.(?![A-Z\d])/, (first) => first.toLowerCase()))
   const moved =
     before === after
       ? `The ${pin.toLowerCase()} ${after} changed`

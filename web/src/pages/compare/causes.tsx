@@ -1,5 +1,6 @@
 // What differs between the two jobs, and the slices in which regressions cluster.
 import { labelPath } from '@broks-forge/sdk/field-labels'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 import { hasChangedCode } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatPValue } from '@broks-forge/sdk/format'
 import clsx from 'clsx'
@@ -9,6 +10,9 @@ import { humanizeName } from '../../ui/display/format.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import type { ComparisonData } from './comparison.ts'
+
+const namePin = (pin: string, name: string | null) =>
+  (pin === 'PROFILE' ? name?.split(', ').map(formatMetricLabel).join(', ') : name) ?? 'none'
 
 export const ChangedPins = ({ changedPins }: ComparisonData) => (
   <Card title="What changed">
@@ -27,7 +31,7 @@ export const ChangedPins = ({ changedPins }: ComparisonData) => (
               fields.map(({ path }) => labelPath(path)).join(', ')
             ) : (
               <>
-                <span className="text-muted">{before ?? 'none'} →</span> {after ?? 'none'}
+                <span className="text-muted">{namePin(pin, before)} →</span> {namePin(pin, after)}
                 {hasChangedCode(fields) && ', with other code'}
               </>
             )}

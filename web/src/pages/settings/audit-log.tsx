@@ -40,6 +40,9 @@ const AUDIT_LOG = graphql(`
 
 const HAS_PAGE = /^(project|provider|evaluation|benchmark|regression-check|(agent|prompt|dataset|profile)(-version)?):/
 
+const nameRoles = (detail: string | null) =>
+  detail?.replace(/(?<=\b(?:As|Was|From|to) )(?:OWNER|ADMIN|MEMBER|VIEWER)\b/g, humanizeName)
+
 const dateTimeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
 
 export function AuditLog({ organizationId }: { organizationId: string }) {
@@ -84,8 +87,8 @@ export function AuditLog({ organizationId }: { organizationId: string }) {
                 fit: 'text',
                 optional: true,
                 cell: ({ detail }) => (
-                  <span title={detail ?? undefined} className="text-muted">
-                    {detail}
+                  <span title={nameRoles(detail)} className="text-muted">
+                    {nameRoles(detail)}
                   </span>
                 ),
               },
