@@ -146,7 +146,7 @@ function OrganizationProjects({ organization }: { organization: Organization }) 
             {
               title: 'Description',
               fit: 'text',
-              cell: ({ description }) => <span className="text-muted">{description}</span>,
+              cell: ({ description }) => description && <span className="text-muted">{description}</span>,
             },
             { title: 'Slug', cell: ({ slug }) => <Code>{slug}</Code> },
             { title: 'Created', fit: 'number', cell: ({ createdAt }) => <RelativeTime at={createdAt} /> },

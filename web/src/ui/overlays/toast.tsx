@@ -23,7 +23,7 @@ export function Toaster() {
     return () => clearTimeout(timer)
   }, [shown])
   return (
-    <div role="status" aria-live="polite" className="pointer-events-none fixed right-4 bottom-4 z-60">
+    <div role="status" aria-live="polite" className="pointer-events-none fixed right-4 ml-4 bottom-4 z-60">
       {shown && (
         <p className="popup flex max-w-md gap-2 px-3 py-2.5">
           <StatusIcon tone={shown.tone} className="mt-0.5" />
