@@ -106,6 +106,8 @@ export const ROOT_READS: Reads<Wide> = {
   versionDiff: ({ baselineVersion, agentVersion }) =>
     `{ versionDiff(from: "${baselineVersion}", to: "${agentVersion}") { fields { path } } }`,
   erasurePreview: ({ dataset }) => `{ erasurePreview(id: "${dataset}") { goes stays } }`,
+  artifactSummary: ({ agent }) =>
+    `{ artifactSummary(id: "${agent}") { decidingJobs { id } nextStep { kind } history { events { job { summary { passRate } } } } } }`,
   blame: READS["An item's blame"],
   graph: READS['Graph around a project'],
   evolution: READS['Evolution of a model'],

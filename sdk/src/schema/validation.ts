@@ -6,11 +6,17 @@ import { findNearest, slugify, toStorableText } from '../text.ts'
 
 export const text = (maxLength: number) => z.string().max(maxLength).overwrite(toStorableText)
 
+export const isOnlySpaces = (value: string) => /^[\s\u200b]+$/.test(value)
+
 export const name = text(100)
   .trim()
   .refine((value) => slugify(value) !== '', 'needs at least one letter or digit')
 
 export const prose = text(10_000)
+
+/** Kept word for word. An empty one stands for none. */
+export const reasonText = (maxLength: number) =>
+  text(maxLength).refine((value) => !isOnlySpaces(value), 'must hold more than spaces')
 
 export const email = text(254)
   .trim()

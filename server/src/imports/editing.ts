@@ -3,7 +3,7 @@ import { badInput, ForgeError, errorMessage } from '@broks-forge/sdk/errors'
 import { truncate, pluralize } from '@broks-forge/sdk/format'
 import { parseJson, tryParseJson, type Json } from '@broks-forge/sdk/json'
 import { attachmentsSchema } from '@broks-forge/sdk/schema/dataset'
-import { prose, text, validate } from '@broks-forge/sdk/schema/validation'
+import { isOnlySpaces, prose, text, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Artifact, Version } from '../../generated/prisma/client.ts'
 import { requirePrincipal } from '../access/authorize.ts'
@@ -82,8 +82,24 @@ function parseRoleCells({ turns, goal, checks }: z.output<typeof itemFields>, pa
   return { turns: turns && turns.map(parseTurn), goal, checks: checks && parseChecksText(checks, `${path}.checks`) }
 }
 
+/** Only what is typed in an edit. A file, or a version that is stored, may hold a blank message to test an agent with. */
+function refuseBlankMessages({ input, turns, goal }: z.output<typeof itemFields>, path: string) {
+  const messages = [
+    { noun: 'The input', at: 'input', written: turns?.length || goal ? null : input },
+    { noun: 'The goal', at: 'goal', written: goal },
+    ...(turns ?? []).map(({ user }, index) => ({
+      noun: `Turn ${index + 1}`,
+      at: `turns[${index}].user`,
+      written: user,
+    })),
+  ]
+  const blank = messages.find(({ written }) => written && isOnlySpaces(written))
+  if (blank) throw badInput(`${blank.noun} must hold more than spaces.`, `${path}.${blank.at}`)
+}
+
 /** The cells that the fields set. Those left out are not among them. */
 function parseEditedCells(fields: z.output<typeof itemFields>, content: DatasetContent, path: string) {
+  refuseBlankMessages(fields, path)
   const cells = new Map<string, Json>()
   for (const [index, { name, value, isJson }] of (fields.columns ?? []).entries()) {
     const at = `${path}.columns[${index}]`

@@ -100,6 +100,17 @@ export async function lockArtifact(ctx: { db: Db }, artifact: Artifact) {
   return ctx.db.artifact.findUniqueOrThrow({ where: { id: artifact.id } })
 }
 
+const hasName = (artifactName: string) => ({
+  name: { equals: escapeLike(artifactName), mode: 'insensitive' as const },
+  deletedAt: null,
+})
+
+/** The caller holds the lock of the name's slug. A slug stays through a rename, so a free slug is not a free name. */
+async function requireFreeName(ctx: Context, { projectId, kind }: Key, artifactName: string) {
+  if (await ctx.db.artifact.count({ where: { projectId, kind, ...hasName(artifactName) } }))
+    throw new ForgeError('CONFLICT', `Another ${kindNoun(kind)} is named "${artifactName}". Choose another name.`)
+}
+
 type NewArtifact = z.output<typeof artifactFieldsSchema> &
   Pick<Prisma.ArtifactCreateManyInput, 'visibility' | 'details' | 'ownerId'>
 
@@ -114,6 +125,7 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
     const problem = `Another ${kindNoun(kind)} has the slug "${key.slug}".`
     throw new ForgeError('CONFLICT', `${problem} ${advice}, or choose another name.`)
   }
+  await requireFreeName(ctx, key, fields.name)
   const tenancy = { organizationId: project.organizationId, ownerId: requirePrincipal(ctx).userId }
   const artifact = await ctx.db.artifact.create({
     data: { id: newUuid(), ...key, ...tenancy, tags: [], ...fields, ...creationFields(ctx) },
@@ -124,8 +136,7 @@ export async function createArtifact(ctx: Context, project: Project, kind: Artif
 
 /** The artifact that now has this name under another slug, if there is exactly one. */
 async function findRenamedArtifact(ctx: Context, { projectId, kind }: Key, artifactName: string) {
-  const named = { name: { equals: escapeLike(artifactName), mode: 'insensitive' as const } }
-  const where = { ...visibleArtifacts(ctx), projectId, kind, deletedAt: null, ...named }
+  const where = { ...visibleArtifacts(ctx), projectId, kind, ...hasName(artifactName) }
   const [only, other] = await ctx.db.artifact.findMany({ where, take: 2 })
   return other ? undefined : only
 }
@@ -147,6 +158,10 @@ export async function ensureArtifact(ctx: Context, project: Project, kind: Artif
 type Edit = Prisma.ArtifactUncheckedUpdateManyInput
 
 export const saveArtifactEdit = defineTransaction(async (ctx, artifact: Artifact, revision: number, edit: Edit) => {
+  if (typeof edit.name === 'string' && edit.name.toLowerCase() !== artifact.name.toLowerCase()) {
+    await lockKey(ctx, { ...artifact, slug: slugify(edit.name) })
+    await requireFreeName(ctx, artifact, edit.name)
+  }
   const where = { id: artifact.id, revision }
   const data = { ...edit, ...updateFields(ctx) }
   const edited = requireUpdated(await ctx.db.artifact.updateManyAndReturn({ where, data }))

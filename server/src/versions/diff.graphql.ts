@@ -22,6 +22,11 @@ export const FieldChangeType = builder.objectRef<FieldChange>('FieldChange').imp
     path: t.exposeString('path'),
     before: t.exposeString('before', { nullable: true }),
     after: t.exposeString('after', { nullable: true }),
+    metric: t.exposeString('metric', { nullable: true, description: 'The label of the metric that it belongs to.' }),
+    isMove: t.boolean({
+      description: 'The metric changed its place. `before` and `after` are the places, counted from 1.',
+      resolve: ({ isMove }) => isMove ?? false,
+    }),
     words: t.field({ type: [WordChangeType], resolve: ({ before, after }) => diffWords(before ?? '', after ?? '') }),
   }),
 })

@@ -7,6 +7,7 @@ import { builder, describedEnum } from '../platform/graphql/builder.ts'
 import { defineConnection, pageArgs } from '../platform/graphql/connections.ts'
 import { Node } from '../platform/graphql/nodes.ts'
 import { loadArtifact, updateArtifact } from './artifacts.ts'
+import { loadDistinctName } from './distinct-name.ts'
 import { loadMoveReason, listPointerMoves, listVersions } from './history.ts'
 import { artifactId, kindTypeName, versionId } from './kinds.ts'
 import { changeStatus, promoteVersion } from './lifecycle.ts'
@@ -60,6 +61,10 @@ builder.interfaceType(Artifact, {
   fields: (t) => ({
     id: t.id({ resolve: artifactId }),
     name: t.exposeString('name'),
+    distinctName: t.string({
+      description: 'Its name, followed by its slug where another of its kind in the project has that name too.',
+      resolve: (artifact, _args, ctx) => loadDistinctName(ctx, artifact),
+    }),
     slug: t.exposeString('slug', { description: 'Unique among its kind in the project. It stays through a rename.' }),
     description: t.exposeString('description', { nullable: true }),
     tags: t.exposeStringList('tags'),

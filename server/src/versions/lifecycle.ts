@@ -1,6 +1,6 @@
 // What people do to an artifact's pointer: promote, roll back, archive and restore.
 import { ForgeError } from '@broks-forge/sdk/errors'
-import { prose, validate } from '@broks-forge/sdk/schema/validation'
+import { reasonText, validate } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { ArtifactStatus } from '../../generated/prisma/client.ts'
 import { defineTransaction } from '../platform/context.ts'
@@ -10,7 +10,8 @@ import { requireVersion } from './versions.ts'
 
 type Reason = string | null | undefined
 
-const parseReason = (reason: Reason) => validate(z.object({ reason: prose.nullish() }), { reason }).reason || undefined
+const parseReason = (reason: Reason) =>
+  validate(z.object({ reason: reasonText(10_000).nullish() }), { reason }).reason || undefined
 
 export interface Promotion {
   reason?: Reason

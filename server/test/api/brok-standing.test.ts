@@ -42,7 +42,7 @@ test('a question about all agents drops the last subject', async () => {
   const { agent } = await team.job({ name: 'sound' })
   for (const question of ['Are any agents failing?', 'What did we spend today?', 'Did anything fail today?'])
     expect(await ask(team, question, agent.id)).toEqual(await ask(team, question))
-  expect(await verdictOf(team, 'Are any agents failing?', agent.id)).toBe('FAILED Of 2 agents, 1 is failing.')
+  expect(await verdictOf(team, 'Are any agents failing?', agent.id)).toBe('FAILED 1 of 2 agents is failing.')
   expect((await ask(team, 'What did it cost today?', agent.id)).understood).toBe('This is still about sound.')
 })
 

@@ -23,7 +23,7 @@ test('attention goes by the agents in use, the gravest first', async () => {
   const candidate = await shop.job({ wrong: ALL })
   expect(await attention(shop)).toEqual({
     state: 'FAILED',
-    headline: 'Of 3 agents, 1 is failing, 1 is active and unmeasured and 1 is to be looked at.',
+    headline: '1 of 3 agents is failing, 1 is live but untested and 1 needs a look.',
     concerns: [
       ['broken', 'FAILED', broken.id],
       ['idle', 'RISK', undefined],
@@ -33,7 +33,7 @@ test('attention goes by the agents in use, the gravest first', async () => {
 
   await shop.hide(broken.agent)
   await shop.archive(idle)
-  expect(await attention(await shop.key('MEMBER'))).toMatchObject({ headline: 'Of 1 agent, 1 is to be looked at.' })
+  expect(await attention(await shop.key('MEMBER'))).toMatchObject({ headline: 'The agent needs a look.' })
 })
 
 test('a failure with a candidate prompt is a concern, and one of the active version on a retired dataset is not', async () => {

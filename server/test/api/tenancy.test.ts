@@ -32,6 +32,7 @@ const READS = {
   advice: (ids) => `advice(subject: "${ids.agent}") { subject { id } }`,
   graph: (ids) => `graph(around: "${ids.agent}") { nodes { id } }`,
   evolution: (ids) => `evolution(id: "${ids.agent}") { impact { nodes { id } } }`,
+  artifactSummary: (ids) => `artifactSummary(id: "${ids.agent}") { decidingJobs { id } nextStep { id: kind } }`,
   blame: (ids) => `blame(item: "${ids.item}", agent: "${ids.agent}") { id: status }`,
   investigation: (ids) => `investigation(job: "${ids.job}") { job { id } }`,
   ask: (ids) => `ask(project: "${ids.project}", question: "Tell me about bot") { references { id } }`,

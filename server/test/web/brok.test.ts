@@ -198,7 +198,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   await admin.sees('wording v1 is active.')
   await page.getByRole('button', { name: 'Roll back' }).waitFor({ state: 'detached' })
   await admin.visit(`/open/${bot}`)
-  await admin.sees('Live release:')
+  await admin.sees('wording rolled back from v2')
   await admin.inspect('live-release')
 
   await page.setViewportSize({ width: 1366, height: 720 })

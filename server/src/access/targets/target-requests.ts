@@ -1,6 +1,6 @@
 // An organization asks for a private origin, and a platform administrator answers. Approving it removes the request.
 import { ForgeError, notFound } from '@broks-forge/sdk/errors'
-import { text, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
+import { reasonText, validate, withoutNulls } from '@broks-forge/sdk/schema/validation'
 import * as z from 'zod'
 import type { Prisma, TargetRequest } from '../../../generated/prisma/client.ts'
 import { defineTransaction, type Context } from '../../platform/context.ts'
@@ -14,7 +14,7 @@ import { lockTargets, parseOrigin } from './targets.ts'
 
 const MAX_WAITING = 20
 
-const reasonSchema = z.object({ reason: text(500).optional() })
+const reasonSchema = z.object({ reason: reasonText(500).optional() })
 
 const requestAuditTarget = ({ origin: name, organizationId }: TargetRequest) => ({ name, organizationId })
 

@@ -21,7 +21,7 @@ import {
   loadTimeline,
   type TimelineEntry,
 } from './decisions.ts'
-import { describeDecision, type Decision } from './derive-decisions.ts'
+import { describeDecision, findActivatingDecision, type Decision } from './derive-decisions.ts'
 
 const RationaleSource = describedEnum('RationaleSource', 'Where a rationale was written.', {
   REASON: 'It was given with the decision.',
@@ -155,6 +155,16 @@ builder.interfaceFields(Artifact, (t) => ({
       (await loadVersionHeads(ctx, id)).at(-1)?.id !== activeVersionId,
   }),
 }))
+
+builder.interfaceField(Version, 'activation', (t) =>
+  t.field({
+    type: DecisionType,
+    nullable: true,
+    description: 'The decision that last made it active. Null if it never was.',
+    resolve: async ({ id, artifactId }, _args, ctx) =>
+      findActivatingDecision(await loadDecisions(ctx, artifactId), id, new Date()),
+  }),
+)
 
 builder.interfaceField(Version, 'decisions', (t) =>
   pagedList(t, DecisionConnection, 'Those about this version, newest first.', async ({ id, artifactId }, ctx) =>

@@ -1,5 +1,5 @@
 // What in a project needs someone's attention, the worst first.
-import { formatCount, formatList, pluralize } from '@broks-forge/sdk/format'
+import { formatCount, formatList } from '@broks-forge/sdk/format'
 import { Prisma } from '../../../generated/prisma/client.ts'
 import { loadCurrentHealthCheck } from '../../agents/health/health.ts'
 import { computeGateFindings, type GatedJob } from '../../comparisons/gate/gate.ts'
@@ -71,17 +71,25 @@ async function loadAgentConcerns(ctx: Context, agent: ArtifactHead): Promise<Con
   return concerns
 }
 
+const CONCERN_WORDS = {
+  FAILED: ['is failing', 'are failing'],
+  RISK: ['is live but untested', 'are live but untested'],
+  ATTENTION: ['needs a look', 'need a look'],
+}
+
 function formatHeadline(agents: number, concerns: Concern[]) {
   if (agents === 0) return 'There is no agent in use.'
   if (concerns.length === 0)
     return `The active version of ${agents === 1 ? 'the agent' : `all ${formatCount(agents)} agents`} passed its newest job on every dataset.`
   const gravest = [...groupBy(concerns, ({ id }) => id).values()].map(([first]) => first?.state)
-  const words = { FAILED: 'failing', RISK: 'active and unmeasured', ATTENTION: 'to be looked at' }
-  const parts = Object.entries(words).flatMap(([state, word]) => {
-    const n = gravest.filter((other) => other === state).length
-    return n > 0 ? `${formatCount(n)} ${n === 1 ? 'is' : 'are'} ${word}` : []
-  })
-  return `Of ${pluralize(agents, 'agent')}, ${formatList(parts)}.`
+  const parts = Object.entries(CONCERN_WORDS)
+    .map(([state, words]) => ({ count: gravest.filter((other) => other === state).length, words }))
+    .filter(({ count }) => count > 0)
+    .map(({ count, words: [one, many] }, index) => {
+      const among = index === 0 ? ` of ${formatCount(agents)} agents` : ''
+      return `${agents === 1 ? 'The agent' : formatCount(count) + among} ${count === 1 ? one : many}`
+    })
+  return `${formatList(parts)}.`
 }
 
 /** The worst first, then the newest. */

@@ -1,7 +1,7 @@
 import { ChartColumn } from 'lucide-react'
 import { graphql } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
-import { formatDayLabel } from '../../ui/display/day-chart.tsx'
+import { formatDayLabel } from '../../ui/display/format.ts'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, PageLayout } from '../../ui/layout/page.tsx'

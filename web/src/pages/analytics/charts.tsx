@@ -1,15 +1,15 @@
 import { formatCount, formatDollars, formatDuration, pluralize } from '@broks-forge/sdk/format'
 import type { ComponentProps } from 'react'
-import { DayChart, PassRateChart } from '../../ui/display/day-chart.tsx'
+import { DayChart, PassRateChart } from '../../ui/charts/day-chart.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
-import { TONES } from '../../ui/display/status.tsx'
+import { TONE_FILLS } from '../../ui/charts/tone-fills.ts'
 import { compact, formatCoverage, type Figures } from './figures.ts'
 
 type Day = Figures & { date: string }
 
-const MAIN = 'bg-bar'
-const SECOND = 'bg-muted/45'
+const MAIN = 'fill-bar'
+const SECOND = 'fill-muted/45'
 
 const describeCoverage = (covered: number, day: Day) => covered > 0 && `Over ${formatCoverage(covered, day)}`
 
@@ -35,7 +35,7 @@ export const AnalyticsCharts = ({ days }: { days: Day[] }) => (
       days={days}
       series={Object.values(OUTCOME_LABELS).map(({ key, word, tone }) => ({
         name: word,
-        fill: TONES[tone].fill,
+        fill: TONE_FILLS[tone],
         value: (day: Day) => day[key],
       }))}
       format={formatCount}

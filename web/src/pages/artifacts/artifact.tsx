@@ -20,7 +20,7 @@ import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { ARTIFACT_SETTINGS, ArtifactSettings } from './artifact-settings.tsx'
 import { NewVersion } from './new-version.tsx'
-import { ArtifactStatusSummary, ARTIFACT_STATUS } from './artifact-status.tsx'
+import { ArtifactSummary, ARTIFACT_STATUS } from './artifact-summary.tsx'
 import { VERSION_DETAIL } from './version-query.ts'
 import { VersionsTab } from './versions.tsx'
 
@@ -47,6 +47,7 @@ const ARTIFACT = graphql(
           timeline {
             totalCount
           }
+          distinctName
           isBehind
           versionCount
           evaluationJobs(after: $jobsAfter, first: 25) {
@@ -80,10 +81,11 @@ function ArtifactView({ artifact, chosen }: { artifact: LoadedArtifact; chosen: 
   const jobs = artifact.evaluationJobs
   return (
     <PageLayout
-      title={artifact.name}
+      title={artifact.distinctName}
       heading={
         <>
-          {artifact.name} {artifact.__typename === 'Agent' && artifact.visibility === 'PRIVATE' && <Tag>Private</Tag>}{' '}
+          {artifact.distinctName}{' '}
+          {artifact.__typename === 'Agent' && artifact.visibility === 'PRIVATE' && <Tag>Private</Tag>}{' '}
           {artifact.tags.map((tag) => (
             <Tag key={tag}>{tag}</Tag>
           ))}
@@ -104,13 +106,14 @@ function ArtifactView({ artifact, chosen }: { artifact: LoadedArtifact; chosen: 
           {isOpen && (
             <>
               <NewVersion from={version} activeId={artifact.activeVersion.id} newest={artifact.versionCount} />
-              <StartJob look="primary" preset={{ versions: [version] }} whyLocal={explainRunnerNeed(version)} />
+              <StartJob preset={{ versions: [version] }} whyLocal={explainRunnerNeed(version)} />
             </>
           )}
         </>
       }
     >
-      <ArtifactStatusSummary artifact={artifact} />
+      {/* The key has it read again when a job starts or ends. */}
+      <ArtifactSummary key={jobs.nodes.filter(isPendingOrRunning).length} artifact={artifact} />
       <Tabs
         tabs={[
           !artifact.erasedAt && {

@@ -20,7 +20,7 @@ import { formatMetricLabel } from '../../api/metric-names.ts'
 const ROW = graphql(`
   fragment ArtifactRow on Artifact {
     id
-    name
+    distinctName
     description
     tags
     status
@@ -177,7 +177,7 @@ function List({ kind }: { kind: ArtifactKindKey }) {
                   cell: (row) => (
                     <span className="space-x-1.5">
                       <ArtifactLink id={row.id} className="row-link font-medium">
-                        {row.name}
+                        {row.distinctName}
                       </ArtifactLink>
                       {[...(row.status === 'ARCHIVED' ? ['Archived'] : []), ...row.tags].map((tag) => (
                         <Tag key={tag}>{tag}</Tag>

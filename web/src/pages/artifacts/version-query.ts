@@ -14,6 +14,16 @@ export const VERSION_DETAIL = graphql(
       createdBy {
         name
       }
+      activation {
+        kind
+        at
+        actor {
+          name
+        }
+        replaced {
+          id
+        }
+      }
       artifact {
         id
         name

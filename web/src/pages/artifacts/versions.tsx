@@ -90,6 +90,7 @@ interface Props {
 
 function Detail({ version, active, canPromote, others }: Props & { others: Omit<VersionRef, 'artifact'>[] }) {
   const [{ against }, change] = useUrlState()
+  const { activation } = version
   const choices = new Map(
     [...others, active].filter(({ id }) => id !== version.id).map(({ id, number }) => [id, number]),
   )
@@ -102,7 +103,13 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
             <CopyButton text={version.id} what="the version's id" />
           </h2>
           <p className="text-muted">
-            By {version.createdBy.name}, <RelativeTime at={version.createdAt} />
+            Made by {version.createdBy.name}, <RelativeTime at={version.createdAt} />
+            {activation?.replaced && (
+              <>
+                . {activation.kind === 'ROLLBACK' ? 'Rolled back to' : 'Promoted'} by {activation.actor.name},{' '}
+                <RelativeTime at={activation.at} />
+              </>
+            )}
           </p>
         </div>
         <div className="flex gap-2">

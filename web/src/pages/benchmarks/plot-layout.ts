@@ -1,20 +1,17 @@
 // Where a scatter plot's ticks and labels go.
+import { scaleLinear, scaleLog } from '@visx/scale'
 
-/** Maps values to shares of an axis, between round ends. It is logarithmic where they span more than a factor of 20. */
-export function createScale(values: number[]) {
+/** An axis between round ends. It is logarithmic where the values span more than a factor of 20. */
+export function createPriceAxis(values: number[], range: [number, number]) {
   const [least, most] = [Math.min(...values), Math.max(...values)]
   if (least > 0 && most / least > 20) {
-    const [low, high] = [Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))]
-    const ticks = Array.from({ length: high - low + 1 }, (_, index) => 10 ** (low + index))
-    return { isLog: true, ticks, at: (value: number) => (Math.log10(value) - low) / (high - low) }
+    const scale = scaleLog<number>({ domain: [least, most], range, nice: true })
+    return { isLog: true, scale, ticks: scale.ticks().filter((tick) => tick.toExponential(0).startsWith('1')) }
   }
   // Points that lie close together are spread out, but not so far that a tiny difference looks large.
-  const rough = Math.max(most - least, most / 2) / 4 || 1
-  const steps = [1, 2, 2.5, 5, 10].map((step) => step * 10 ** Math.floor(Math.log10(rough)))
-  const step = steps.find((size) => size >= rough) ?? rough
-  const [first, last] = [Math.max(0, Math.ceil(least / step - 1.25)), Math.floor(most / step + 1.25)]
-  const ticks = Array.from({ length: last - first + 1 }, (_, index) => (first + index) * step)
-  return { isLog: false, ticks, at: (value: number) => (value / step - first) / (last - first) }
+  const room = Math.max(most - least, most) / 8 || 1
+  const scale = scaleLinear<number>({ domain: [Math.max(0, least - room), most + room], range }).nice(4)
+  return { isLog: false, scale, ticks: scale.ticks(4) }
 }
 
 interface Box {

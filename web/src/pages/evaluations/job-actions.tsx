@@ -17,7 +17,7 @@ import { useProject } from '../../ui/navigation/workspace.ts'
 import { Rescore, RetryErrors } from './derive-job.tsx'
 import { useShownSlices } from './job-slices.tsx'
 import { SaveFailures } from './save-failures.tsx'
-import { TopUp } from './top-up.tsx'
+import { TopUp } from '../../ui/jobs/promote/top-up.tsx'
 
 export const JOB_ACTIONS = graphql(
   `

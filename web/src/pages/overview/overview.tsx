@@ -1,14 +1,14 @@
 import { formatCount } from '@broks-forge/sdk/format'
 import { FlaskConical } from 'lucide-react'
-import { useState } from 'react'
+import { lazy, Suspense, useState } from 'react'
 import { graphql, type ResultOf } from '../../api/graphql.ts'
 import { usePageQuery } from '../../api/use-api-query.ts'
-import { PassRateChart } from '../../ui/display/day-chart.tsx'
+import { explainChunkLoadError } from '../../api/fetch-server.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
 import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
-import { Card, EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
+import { EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
 import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { STATE_LABELS } from '../../ui/record/labels.tsx'
 import { StatusBanner } from '../../ui/display/status.tsx'
@@ -17,8 +17,11 @@ import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
 import { FirstRun } from './first-run.tsx'
-import { Trend } from './trend.tsx'
 import { JOB_ROWS } from '../../ui/jobs/job-state.ts'
+
+const Charts = lazy(() =>
+  import('./charts.tsx').then((charts) => ({ default: charts.OverviewCharts }), explainChunkLoadError),
+)
 
 const OVERVIEW = graphql(
   `
@@ -114,7 +117,7 @@ function Dashboard({ project }: { project: Project }) {
       <Section
         title={
           active.length > 0
-            ? `${formatCount(activeCount(project))} under way, and recent evaluations`
+            ? `Recent evaluations (${formatCount(activeCount(project))} under way)`
             : 'Recent evaluations'
         }
         aside={<ProjectLink page="evaluations">All {formatCount(evaluationJobs.totalCount)}</ProjectLink>}
@@ -126,17 +129,9 @@ function Dashboard({ project }: { project: Project }) {
         after={cursors.regressions}
         onPage={(after) => change({ regressions: after })}
       />
-      <div className="grid gap-4 lg:grid-cols-2">
-        <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
-          <Trend jobs={evaluationJobs.nodes.toReversed()} />
-        </Card>
-        <Card title="Pass rate by day" aside={<ProjectLink page="analytics">Analytics</ProjectLink>}>
-          <PassRateChart
-            days={analytics.days}
-            note={({ unscored }) => unscored > 0 && `${formatCount(unscored)} unscored`}
-          />
-        </Card>
-      </div>
+      <Suspense fallback={<div aria-busy className="card h-56" />}>
+        <Charts jobs={evaluationJobs.nodes.toReversed()} days={analytics.days} />
+      </Suspense>
       <Counts project={project} />
     </>
   )

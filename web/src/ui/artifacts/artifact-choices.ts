@@ -3,7 +3,7 @@ import { useAllPages } from '../../api/use-all-pages.ts'
 import type { ArtifactKindKey } from './kinds.ts'
 import { useProject } from '../navigation/workspace.ts'
 
-const CHOICE = graphql('fragment Choice on Artifact { id name activeVersion { id number } }')
+const CHOICE = graphql('fragment Choice on Artifact { id name: distinctName activeVersion { id number } }')
 
 const CHOICES = {
   agents: graphql(

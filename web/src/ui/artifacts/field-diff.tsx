@@ -4,7 +4,9 @@ import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { shortenHash } from '../display/format.ts'
 import { TextBlock } from '../display/text.tsx'
 
-export const FIELD_CHANGE = graphql('fragment FieldChange on FieldChange { path before after words { kind text } }')
+export const FIELD_CHANGE = graphql(
+  'fragment FieldChange on FieldChange { path metric isMove before after words { kind text } }',
+)
 
 type FieldChange = FragmentOf<typeof FIELD_CHANGE>
 
@@ -38,19 +40,30 @@ const Values = ({ before, after }: FieldChange) => (
   </>
 )
 
-const CodeChange = ({ path, before, after, words }: FieldChange) => (
-  <TextBlock label={labelPath(path)} mono>
+const labelChange = ({ path, metric }: Pick<FieldChange, 'path' | 'metric'>) =>
+  metric ? `${metric}: ${labelPath(path.slice(path.indexOf('.') + 1))}` : labelPath(path)
+
+const CodeChange = ({ before, after, ...rest }: FieldChange) => (
+  <TextBlock label={labelChange(rest)} mono>
     {before && after && <span className="font-sans">The code changed. Forge keeps only its hash: </span>}
-    <Values {...{ path, words }} before={before && shortenHash(before)} after={after && shortenHash(after)} />
+    <Values {...rest} before={before && shortenHash(before)} after={after && shortenHash(after)} />
   </TextBlock>
+)
+
+const Move = ({ metric, before, after }: FieldChange) => (
+  <p className="wrap-anywhere">
+    <span className="font-medium">{metric}</span> moved from place {before} to place {after}.
+  </p>
 )
 
 export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
   fields.map((field) =>
-    hasChangedCode([field]) ? (
+    field.isMove ? (
+      <Move key={field.path} {...field} />
+    ) : hasChangedCode([field]) ? (
       <CodeChange key={field.path} {...field} />
     ) : (
-      <TextBlock key={field.path} label={labelPath(field.path)} mono>
+      <TextBlock key={field.path} label={labelChange(field)} mono>
         {/* A short value reads better whole than in pieces. */}
         {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
       </TextBlock>

@@ -130,6 +130,14 @@ const ItemChanges = ({ items }: { items: NonNullable<Diff['items']> }) => (
   />
 )
 
+function countFieldChanges(fields: Diff['fields']) {
+  const moved = fields.filter(({ isMove }) => isMove).length
+  const changed = fields.length - moved
+  return [moved && `${pluralize(moved, 'metric')} moved`, changed && `${pluralize(changed, 'field')} changed`]
+    .filter(Boolean)
+    .join(' and ')
+}
+
 export function VersionDiffView({ from, to }: { from: string; to: string }) {
   // The cursor in the address belongs to the page around the diff.
   const [after, setAfter] = useState<string>()
@@ -146,7 +154,7 @@ export function VersionDiffView({ from, to }: { from: string; to: string }) {
         return (
           <>
             <p className="text-muted">
-              {pluralize(changed, items ? 'item' : 'field')} changed from v{earlier.number}.
+              {items ? `${pluralize(changed, 'item')} changed` : countFieldChanges(fields)} from v{earlier.number}.
             </p>
             {items ? <ItemChanges items={items} /> : <FieldChanges fields={fields} />}
             {items && <Pager list={items} after={after} onPage={setAfter} />}

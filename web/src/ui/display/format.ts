@@ -31,3 +31,11 @@ export const shortenHash = (hash: string) => hash.slice(0, 12)
 /** An argument with a space in it is in quotes, so that it reads as one. */
 export const formatCommand = (command: string[]) =>
   command.map((part) => (/^[^\s"']+$/.test(part) ? part : JSON.stringify(part))).join(' ')
+
+export const formatDayLabel = (date: string, withYear = false) =>
+  new Date(date).toLocaleDateString('en-US', {
+    timeZone: 'UTC',
+    month: 'short',
+    day: 'numeric',
+    ...(withYear && { year: 'numeric' }),
+  })

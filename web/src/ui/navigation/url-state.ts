@@ -4,7 +4,7 @@ import { useCallback } from 'react'
 type ListKey = 'q' | 'sort' | 'by' | 'after' | 'concerns' | 'regressions'
 type FilterKey = 'status' | 'outcome' | 'metric' | 'flaky' | 'kind' | 'column' | 'value' | 'scope' | 'provider' | 'tag'
 type SelectionKey = 'tab' | 'view' | 'open' | 'version' | 'against' | 'run' | 'item' | 'about' | 'next'
-type DateKey = 'days' | 'from' | 'to'
+type DateKey = 'days' | 'from' | 'to' | 'series'
 type GraphKey = 'around' | 'depth' | 'derived' | 'node'
 
 /** Everything that a page keeps in its address. */

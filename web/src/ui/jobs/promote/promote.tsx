@@ -60,7 +60,8 @@ function PromoteForm({ verb, replaced, promote, jobId, close, children }: FormPr
   const prompt = useReplacedVersion(replaced[1])
   const previous = [own.id ?? [], prompt.id ?? []].flat()
   async function submit(values: FormValues) {
-    await promote({ reason: values.text('reason'), previous })
+    // The browser takes spaces for an answer, and the server does not.
+    await promote({ reason: values.text('reason') ?? values.raw('reason'), previous })
     // The promotion stands, so a refused top-up must not leave its form open.
     if (jobId && values.flag('topUp'))
       await topUp(jobId, values).catch((error: unknown) =>

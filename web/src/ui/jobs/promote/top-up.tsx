@@ -1,9 +1,9 @@
 import { Layers } from 'lucide-react'
-import { Button } from '../../ui/controls/button.tsx'
-import { ActionForm } from '../../ui/forms/form.tsx'
-import { TopUpFields, useTopUp } from '../../ui/jobs/promote/top-up-fields.tsx'
-import { RunnerDialog } from '../../ui/jobs/runner-command.tsx'
-import { Dialog } from '../../ui/overlays/dialog.tsx'
+import { Button } from '../../controls/button.tsx'
+import { ActionForm } from '../../forms/form.tsx'
+import { TopUpFields, useTopUp } from './top-up-fields.tsx'
+import { RunnerDialog } from '../runner-command.tsx'
+import { Dialog } from '../../overlays/dialog.tsx'
 
 function TopUpForm({ id, close }: { id: string; close(): void }) {
   const topUp = useTopUp()
