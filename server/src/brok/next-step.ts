@@ -23,13 +23,13 @@ import { NO_NAMES, parseQuestion } from './language/parse-question.ts'
 import { INTENT_QUESTIONS } from './questions.ts'
 
 export const NEXT_STEP_KINDS = {
-  ROLL_BACK: 'Make `versions` active again.',
+  ROLL_BACK: 'Make its versions active again.',
   CHECK_HEALTH: "The agent's health check is failing.",
-  PROMOTE: 'Make `versions` active.',
-  INVESTIGATE: 'Read the investigation of `job`.',
-  RUN: 'Evaluate `versions`.',
-  WAIT: 'There is something to evaluate, and `job` is under way.',
-  TOP_UP: 'Add trials to `job`, which is the baseline.',
+  PROMOTE: 'Make its version active.',
+  INVESTIGATE: 'Read the investigation of its job.',
+  RUN: 'Evaluate its version.',
+  WAIT: 'There is something to evaluate, and its job is under way.',
+  TOP_UP: 'Add trials to its job, which is the baseline.',
   NONE: 'Nothing needs doing.',
 }
 
@@ -110,8 +110,9 @@ async function chooseStep(ctx: Context, artifact: Artifact): Promise<NextStep> {
   if (waiting?.kind === 'PROMOTE') return waiting
   if (own) return own
   if (waiting?.kind === 'RUN') return waiting
-  const candidate = concerns[0]
-  if (candidate?.job) return { kind: 'INVESTIGATE', reason: candidate.reason, jobId: candidate.job.id }
+  const candidate = concerns[0]?.job
+  const reason = 'A version that is not live did badly in the newest job. Find out why.'
+  if (candidate) return { kind: 'INVESTIGATE', reason, jobId: candidate.id }
   return (await findTopUp(ctx, artifact)) ?? waiting ?? NOTHING
 }
 

@@ -5,6 +5,8 @@ import { ALL, uuidIn, workshop } from '../support/workshop.ts'
 
 const forge = useForge()
 
+const gate = { minPassRate: 0.5 }
+
 const summarize = (api, { id }, fields) => api.run(`{ artifactSummary(id: "${id}") { ${fields} } }`)
 
 async function nextStep(api, artifact) {
@@ -22,7 +24,7 @@ test("the next step follows an agent's life", async () => {
   const items = echoItems(40)
   let release
   shop.weather.held = new Promise((resolve) => (release = resolve))
-  const { id } = await shop.start({ items, wrong: ALL })
+  const { id } = await shop.start({ items, wrong: ALL, gate })
   const { agent } = await shop.read(id, 'EvaluationJob', 'agent { id }')
   expect(await nextStep(shop, agent)).toEqual(['WAIT', id])
   release()
@@ -50,7 +52,7 @@ test("the next step follows an agent's life", async () => {
 
 test('a version that was rolled back is not offered again, and a failing first version is investigated', async () => {
   const shop = await workshop(forge)
-  const first = await shop.job({ items: echoItems(40), wrong: ALL })
+  const first = await shop.job({ items: echoItems(40), wrong: ALL, gate })
   const second = await shop.job({ items: echoItems(40), label: '2' })
   await shop.promote(second.agentVersion)
   await shop.promote(first.agentVersion, 'It leaks memory')

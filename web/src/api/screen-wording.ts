@@ -25,6 +25,7 @@ const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
   ItemMetricResult: ['detail'],
   ItemResult: ['error'],
   LeaderboardEntry: ['unranked'],
+  NextStep: ['reason'],
   Part: ['description'],
   Pattern: ['detectionHint', 'occurrenceRule', 'remediation', 'summary'],
   Precedent: ['cause'],

@@ -141,7 +141,7 @@ export function PassRateHistory({
   const [openJob, openRecord] = [useOpenJob(), useOpenPage('record/$id')]
   const names = series.map(({ key, agent, dataset, profile }): [string, string] => [
     key,
-    `${isPrompt ? `${agent.distinctName} on` : 'On'} ${dataset.distinctName}${profile ? `, by ${profile.distinctName}` : ''}`,
+    `${isPrompt ? `${agent.distinctName} on` : 'On'} ${dataset.distinctName}${profile ? `, graded by ${profile.distinctName}` : ''}`,
   ])
   const jobs = events.flatMap(({ job }) => job ?? [])
   const lowest = Math.min(...jobs.map(({ summary }) => summary.passRateInterval?.low ?? 1))

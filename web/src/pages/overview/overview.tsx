@@ -7,7 +7,7 @@ import { explainChunkLoadError } from '../../api/fetch-server.ts'
 import { JobsTable } from '../../ui/jobs/jobs-table.tsx'
 import { StartJob } from '../../ui/jobs/start/start-job.tsx'
 import { ARTIFACT_KIND_INFO, type ArtifactKindKey } from '../../ui/artifacts/kinds.ts'
-import { QueryBoundary } from '../../ui/layout/query-boundary.tsx'
+import { QueryBoundary, Skeleton } from '../../ui/layout/query-boundary.tsx'
 import { EmptyState, NotFound, PageLayout, Section } from '../../ui/layout/page.tsx'
 import { ProjectLink } from '../../ui/navigation/links.tsx'
 import { STATE_LABELS } from '../../ui/record/labels.tsx'
@@ -16,9 +16,11 @@ import { listUnsaved } from '../../ui/navigation/unsaved-changes.ts'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
-import { FirstRun } from './first-run.tsx'
 import { JOB_ROWS } from '../../ui/jobs/job-state.ts'
 
+const FirstRun = lazy(() =>
+  import('./first-run.tsx').then((page) => ({ default: page.FirstRun }), explainChunkLoadError),
+)
 const Charts = lazy(() =>
   import('./charts.tsx').then((charts) => ({ default: charts.OverviewCharts }), explainChunkLoadError),
 )
@@ -157,10 +159,12 @@ export function OverviewPage() {
         const isBegun = !choseDemo && listUnsaved('page').length > listUnsaved('dialog').length
         if ((isBare && canEdit) || isBegun)
           return (
-            <FirstRun
-              offerDemo={kinds.every((kind) => project[kind].totalCount === 0)}
-              onDemo={() => setChoseDemo(true)}
-            />
+            <Suspense fallback={<Skeleton />}>
+              <FirstRun
+                offerDemo={kinds.every((kind) => project[kind].totalCount === 0)}
+                onDemo={() => setChoseDemo(true)}
+              />
+            </Suspense>
           )
         return (
           <PageLayout title={name} about={project.description} actions={<StartJob look="primary" />}>

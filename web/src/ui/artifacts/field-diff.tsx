@@ -3,6 +3,7 @@ import { labelPath } from '@broks-forge/sdk/field-labels'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { shortenHash } from '../display/format.ts'
 import { TextBlock } from '../display/text.tsx'
+import { formatMetricLabel } from '../jobs/metric-names.ts'
 
 export const FIELD_CHANGE = graphql(
   'fragment FieldChange on FieldChange { path metric isMove before after words { kind text } }',
@@ -41,7 +42,7 @@ const Values = ({ before, after }: FieldChange) => (
 )
 
 const labelChange = ({ path, metric }: Pick<FieldChange, 'path' | 'metric'>) =>
-  metric ? `${metric}: ${labelPath(path.slice(path.indexOf('.') + 1))}` : labelPath(path)
+  metric ? `${formatMetricLabel(metric)}: ${labelPath(path.slice(path.indexOf('.') + 1))}` : labelPath(path)
 
 const CodeChange = ({ before, after, ...rest }: FieldChange) => (
   <TextBlock label={labelChange(rest)} mono>
@@ -52,7 +53,8 @@ const CodeChange = ({ before, after, ...rest }: FieldChange) => (
 
 const Move = ({ metric, before, after }: FieldChange) => (
   <p className="wrap-anywhere">
-    <span className="font-medium">{metric}</span> moved from place {before} to place {after}.
+    <span className="font-medium">{metric && formatMetricLabel(metric)}</span> moved from place {before} to place{' '}
+    {after}.
   </p>
 )
 

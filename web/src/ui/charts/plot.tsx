@@ -43,7 +43,7 @@ interface Props {
   children(area: PlotArea): ReactNode
 }
 
-const LETTER = 7
+const LETTER = 8
 
 export const formatShareTick = (share: number) => `${Math.round(share * 100)}%`
 
@@ -57,7 +57,7 @@ export function Plot({ label, noun, count, start, height, margin, axis, readout,
   const [ref, { width } = { width: 320 }] = useSize()
   const { chosen, choose, handlers } = useChosenIndex(start, count - 1, open)
   const { ticks, format } = axis
-  const left = 10 + LETTER * Math.max(4, ...ticks.map((tick) => format(tick).length))
+  const left = 12 + LETTER * Math.max(4, ...ticks.map((tick) => format(tick).length))
   const [top, right, bottom] = [margin?.top ?? 8, width - (margin?.right ?? 0), height - (margin?.bottom ?? 22)]
   const y = scaleLinear<number>({ domain: [ticks[0] ?? 0, ticks.at(-1) ?? 1], range: [bottom, top] })
   const area = { left, right, top, bottom, width, y, chosen, choose }
@@ -70,7 +70,7 @@ export function Plot({ label, noun, count, start, height, margin, axis, readout,
       className="relative text-xs tabular-nums focus-visible:outline-offset-2"
       {...handlers}
     >
-      <svg aria-hidden width="100%" height={height} className="fill-muted">
+      <svg aria-hidden width="100%" height={height} className="overflow-visible fill-muted">
         <GridRows scale={y} tickValues={ticks} left={left} width={right - left} stroke="var(--color-line)" />
         {ticks.map((tick) => (
           <text key={tick} x={left - 8} y={y(tick) + 4} textAnchor="end">
