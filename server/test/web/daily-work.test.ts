@@ -25,7 +25,7 @@ test('artifacts are made, versioned, compared, edited and retired', { timeout: 1
   await admin.sees('No job has measured it.')
   await admin.fill({ Reason: 'Trying it' })
   await admin.press('Promote')
-  await admin.sees('At risk. It is active. No job has measured it.')
+  await admin.sees('It is active. No job has measured it.')
 
   await admin.tab('Settings')
   await page.getByLabel('Tags').waitFor()

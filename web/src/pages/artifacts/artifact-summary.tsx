@@ -172,7 +172,7 @@ function ResultsCard({ artifact, jobs }: { artifact: Artifact; jobs: Summary['de
           </ul>
         ))}
       <p className="wrap-anywhere">
-        <span className="mr-1">
+        <span className="mb-1 block">
           <RecordState state={state} />
         </span>{' '}
         {/* A healthy result's reason only repeats its figure. */}
