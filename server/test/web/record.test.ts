@@ -21,6 +21,15 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   // The timeline, the memory and a decision.
   await texts(page.getByRole('row', { name: /Calculator/ })).toEqual([expect.stringContaining('Healthy')])
   await admin.follow('Calculator')
+  await admin.sees('Rolled back from v4')
+  await page.getByRole('button', { name: 'Promote Calculator v5' }).waitFor()
+  const chart = page.getByRole('group', { name: /^Pass rate over time/ })
+  await chart.press('ArrowLeft')
+  await texts(chart.locator('[aria-live]')).toEqual([
+    expect.stringMatching(/^Calculator v2 with Instructions v2.*88%/s),
+  ])
+  await chart.press('ArrowLeft')
+  await texts(chart.locator('[aria-live]')).toEqual([expect.stringContaining('Calculator: Rolled back to v2')])
   await admin.tab('History')
   await admin.sees('v2 is active, and is older than the newest, v5.')
   const agentPage = page.url()

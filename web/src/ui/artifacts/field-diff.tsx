@@ -1,9 +1,9 @@
 import { hasChangedCode } from '@broks-forge/sdk/comparison-wording'
 import { labelPath } from '@broks-forge/sdk/field-labels'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { shortenHash } from '../display/format.ts'
 import { TextBlock } from '../display/text.tsx'
-import { formatMetricLabel } from '../jobs/metric-names.ts'
 
 export const FIELD_CHANGE = graphql(
   'fragment FieldChange on FieldChange { path metric isMove before after words { kind text } }',
