@@ -1,6 +1,5 @@
 // Labels and colours for the enums of the engineering record.
 import type { Schema } from '../../api/graphql.ts'
-import { humanizeName } from '../display/format.ts'
 import { StatusLabel, type StatusDisplay } from '../display/status.tsx'
 import { Dash } from '../display/text.tsx'
 
@@ -42,33 +41,6 @@ export const TIMING_LABELS: Record<Schema<'Timing'>, string> = {
   AT_THE_TIME: 'Known at the time',
   SINCE: 'Learned since',
 }
-
-const BASIS_LABELS: Record<Schema<'Basis'>, [word: string, meaning: string]> = {
-  DERIVED: ['Derived', 'Read from what is stored'],
-  INFERRED: ['Inferred', 'A causal reading of what is stored'],
-  SUGGESTED: ['Suggested', 'Advice'],
-  UNKNOWN: ['No basis', 'Nothing is known'],
-}
-
-const BADGE_CLASS = 'rounded-full border border-muted/35 px-2 py-px text-xs whitespace-nowrap text-muted'
-
-type BasisProps = { basis?: Schema<'Basis'>; confidence?: Schema<'Confidence'> | null }
-
-/** What kind of statement something is, and how much data is behind it. */
-export const BasisBadges = ({ basis, confidence }: BasisProps) => (
-  <span className="flex shrink-0 gap-1 empty:hidden">
-    {basis && (
-      <span title={BASIS_LABELS[basis][1]} className={BADGE_CLASS}>
-        {BASIS_LABELS[basis][0]}
-      </span>
-    )}
-    {confidence && (
-      <span title="From the number of scored items behind it" className={BADGE_CLASS}>
-        {humanizeName(confidence)} confidence
-      </span>
-    )}
-  </span>
-)
 
 /** Someone's reason, word for word. */
 export const Rationale = ({ text }: { text: string | null }) =>
