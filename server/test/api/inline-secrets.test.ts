@@ -185,7 +185,10 @@ test("each scorer keeps its own key through an edit, and a provider keeps its UR
   await team.act('updateProvider', id, `input: { revision: 1, url: "${url}&v=2" }`)
   const probe = await team.run(`mutation { testProvider(id: "${id}") { ok probed } }`)
   expect(probe).toEqual({ ok: true, probed: `GET ${gateway.url}[secret]/v1/models` })
-  expect(gateway.requests.at(-1).url).toBe('/path-1/v1/models?api_key=three&v=2')
+  expect(gateway.requests.slice(-2).map(({ url }) => url)).toEqual([
+    '/path-1/v1/models?api_key=three&v=2',
+    '/[secret]/v1/models?v=2',
+  ])
   await expect(
     team.act('updateProvider', id, `input: { revision: 2, url: "${agent.url}?api_key=[secret]" }`),
   ).rejects.toThrow(/needs a value/)
