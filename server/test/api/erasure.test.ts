@@ -442,7 +442,7 @@ test("a preview warns of a live release's baseline", async () => {
   const team = await workshop(forge)
   const [live, other] = [await team.job(), await team.job({ label: '2' })]
   const warns = async ({ id }) =>
-    /baseline of the live release of "bot".*UNDECIDED/.test((await preview(team, id)).goes.join())
+    /baseline of the live release of "bot".*undecided/.test((await preview(team, id)).goes.join())
   expect([await warns(live), await warns(live.dataset), await warns(other)]).toEqual([true, true, false])
 })
 
