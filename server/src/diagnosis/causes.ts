@@ -237,7 +237,7 @@ export const CAUSES = {
     'CHANGE',
     'VERSION_REGRESSION',
     'The agent changed',
-    'Read what differs between the two builds. Do not promote this one, or roll it back.',
+    'Read what differs between the two builds, and keep this one out of use until it is mended.',
   ),
   DATASET_CHANGE: defineCause(
     'CHANGE',

@@ -345,7 +345,7 @@ test('a query of outcomes alone gets what the whole comparison gives', async () 
 test('floors and ceilings are each a check', async () => {
   const { team, run } = await builds(forge)
   const metricFloors = [
-    { metric: 'NON_EMPTY', minPassRate: 1 },
+    { metric: 'Non empty', minPassRate: 1 },
     { metric: 'EXACT_MATCH', minPassRate: 0.96 },
   ]
   const gate = { minPassRate: 0.95, metricFloors, maxP95LatencyMs: 1e6, maxMeanTokens: 14, maxMeanCostUsd: 1 }

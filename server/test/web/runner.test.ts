@@ -21,7 +21,7 @@ test('code is shown like any agent, marked, and run by a command', { timeout: 18
   const explain = ({ rootCause }, cause) => rootCause.findings.find((finding) => finding.cause === cause)
   expect(explain(silent, 'UNREADABLE_REPLY').recommendation).toMatch(/^Have the code give text/)
   const ask = async (question) => (await app.forge(['ask', question, '--project', 'support'])).stdout
-  expect(await ask('What changed between bot v1 and v2?')).toContain('bot changed in code.')
+  expect(await ask('What changed between bot v1 and v2?')).toContain('bot changed in Code.')
   expect(await ask('What is the evidence for bot v1?')).toContain('were reported by a runner.')
   const { advice } = (await app.query(ADVICE, { project: 'support' })).data
   expect(JSON.stringify(advice)).not.toMatch(/URL|health|credential|protocol/)

@@ -1,4 +1,5 @@
 // Fixes a new job's gate: finds its baseline, and refuses a rule that could never be judged.
+import { humanizeName } from '@broks-forge/sdk/field-labels'
 import { badInput } from '@broks-forge/sdk/errors'
 import { formatQuotedList } from '@broks-forge/sdk/format'
 import type { GateRules } from '@broks-forge/sdk/schema/job'
@@ -51,6 +52,18 @@ async function findBaseline(
   )
 }
 
+/** A label may also be written as a page shows it: "Exact match" for EXACT_MATCH. */
+function requireLabel({ profile }: Pins, name: string) {
+  const labels = listScoreKeys(profile).map(({ label }) => label)
+  const alike = labels.filter((label) => humanizeName(label) === humanizeName(name))
+  if (labels.includes(name)) return name
+  if (alike.length === 1) return alike[0] as string
+  throw badInput(
+    `A floor for a single metric (\`gate.metricFloors\`) names "${name}", but the metrics are ${formatQuotedList(labels)}.`,
+    'gate.metricFloors',
+  )
+}
+
 export async function resolveGate(
   ctx: Context,
   subjects: JobVersions,
@@ -63,17 +76,11 @@ export async function resolveGate(
       'Failing fast needs a baseline to compare with. Name one (`gate.baseline` or `--baseline`).',
       'gate.failFast',
     )
-  const labels = listScoreKeys(pins.profile).map(({ label }) => label)
-  const unknown = given.metricFloors?.find(({ metric }) => !labels.includes(metric))
-  if (unknown)
-    throw badInput(
-      `A floor for a single metric (\`gate.metricFloors\`) names "${unknown.metric}", but the metrics are ${formatQuotedList(labels)}.`,
-      'gate.metricFloors',
-    )
+  const metricFloors = given.metricFloors?.map((floor) => ({ ...floor, metric: requireLabel(pins, floor.metric) }))
   const mustPass = given.mustPass && (await requireMustPassColumn(ctx.db, subjects.dataset, given.mustPass))
   await requireSliceFloors(ctx.db, subjects.dataset, given.sliceFloors)
   const found = await findBaseline(ctx, subjects, pins, given, modelOverride)
   // An upload is gone once it is read, and a retry or a second run must still find the baseline.
   const baseline = found.importedBaselineId ? `baseline:${found.importedBaselineId}` : given.baseline
-  return { ...found, gate: { ...given, baseline, mustPass } }
+  return { ...found, gate: { ...given, baseline, mustPass, metricFloors } }
 }

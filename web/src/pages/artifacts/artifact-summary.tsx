@@ -93,11 +93,11 @@ function LiveCard({ artifact, isRetired }: { artifact: Artifact; isRetired: bool
       aside={knowledge && <RecordLink id={knowledge.id}>What came of it</RecordLink>}
     >
       <p className="wrap-anywhere">
-        <VersionLink version={live} className="text-[15px] font-semibold" />
+        <VersionLink version={live} className="text-[0.9375rem] font-semibold" />
         {release?.promptVersion && (
           <>
             {' '}
-            with <VersionLink version={release.promptVersion} className="text-[15px] font-semibold" />
+            with <VersionLink version={release.promptVersion} className="text-[0.9375rem] font-semibold" />
           </>
         )}
         {release?.model && (

@@ -98,7 +98,7 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
     <section aria-label={`Version ${version.number}`} className="flex min-w-0 flex-col gap-4">
       <div className="flex flex-wrap items-start justify-between gap-2">
         <div className="min-w-0">
-          <h2 className="flex items-center gap-2 text-[15px] font-semibold">
+          <h2 className="flex items-center gap-2 text-[0.9375rem] font-semibold">
             <VersionName {...version} /> {version.isActive && <Tag accent>Active</Tag>}{' '}
             <CopyButton text={version.id} what="the version's id" />
           </h2>

@@ -11,7 +11,13 @@ import { ReferenceLink } from '../../ui/record/reference.tsx'
 import { PagedTable, type TableColumn } from '../../ui/display/table.tsx'
 import { RelativeTime } from '../../ui/display/text.tsx'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
-import { PROJECT, useProject, useWorkspace, type WorkspaceProject } from '../../ui/navigation/workspace.ts'
+import {
+  formatProjectPlace,
+  PROJECT,
+  useProject,
+  useWorkspace,
+  type WorkspaceProject,
+} from '../../ui/navigation/workspace.ts'
 
 const REGISTRY = graphql(
   `
@@ -57,15 +63,12 @@ const REGISTRY = graphql(
 
 type Row = ResultOf<typeof REGISTRY>['registry']['nodes'][number]
 
-/** With its organization, and with its slugs where another project has both names. */
-function ProjectName({ id, name, slug, organization }: WorkspaceProject) {
-  const hasTwin = useWorkspace().projects.some(
-    (other) => other.id !== id && other.name === name && other.organization.name === organization.name,
-  )
+function ProjectName(project: WorkspaceProject) {
+  const { projects } = useWorkspace()
   return (
     <div className="max-w-40 py-1 *:truncate">
-      <div title={name}>{name}</div>
-      <div className="text-xs text-muted">{hasTwin ? `${organization.slug}/${slug}` : organization.name}</div>
+      <div title={project.name}>{project.name}</div>
+      <div className="text-xs text-muted">{formatProjectPlace(project, projects)}</div>
     </div>
   )
 }

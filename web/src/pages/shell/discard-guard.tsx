@@ -35,7 +35,7 @@ export function DiscardGuard() {
             className="popup w-full max-w-sm p-5"
             onCloseAutoFocus={() => focused instanceof HTMLElement && focused.focus()}
           >
-            <AlertDialog.Title className="text-[15px] font-semibold">{loss.title}</AlertDialog.Title>
+            <AlertDialog.Title className="text-[0.9375rem] font-semibold">{loss.title}</AlertDialog.Title>
             <AlertDialog.Description className="mt-1 text-pretty text-muted">{loss.about}</AlertDialog.Description>
             <div className="mt-4 flex justify-end gap-2">
               <AlertDialog.Cancel asChild>

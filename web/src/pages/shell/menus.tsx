@@ -4,7 +4,7 @@ import { DropdownMenu as Menu } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
 import { usePlaygroundLink } from '../../api/use-api-query.ts'
 import { applyTheme, readStoredTheme, THEMES } from '../../ui/layout/theme.ts'
-import { toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
+import { formatProjectPlace, toRouteParams, useWorkspace } from '../../ui/navigation/workspace.ts'
 import { signOut } from './sign-out.ts'
 
 interface SidebarMenuProps {
@@ -51,7 +51,7 @@ export function ProjectSwitcher() {
           <Link to="/p/$org/$project" params={toRouteParams(project)}>
             <Check className={project.id === current?.id ? 'text-accent' : 'invisible'} />
             <span className="flex-1 truncate">{project.name}</span>
-            <span className="max-w-24 truncate text-xs text-muted">{project.organization.name}</span>
+            <span className="max-w-32 truncate text-xs text-muted">{formatProjectPlace(project, projects)}</span>
           </Link>
         </Menu.Item>
       ))}

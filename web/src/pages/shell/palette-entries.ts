@@ -20,7 +20,13 @@ import {
 import { graphql } from '../../api/graphql.ts'
 import { useApiQuery } from '../../api/use-api-query.ts'
 import { applyTheme, THEMES } from '../../ui/layout/theme.ts'
-import { isRoleAtLeast, toRouteParams, useWorkspace, type Workspace } from '../../ui/navigation/workspace.ts'
+import {
+  formatProjectPlace,
+  isRoleAtLeast,
+  toRouteParams,
+  useWorkspace,
+  type Workspace,
+} from '../../ui/navigation/workspace.ts'
 import { linkToPage, useNavigation, type Page } from './navigation.ts'
 import { signOut } from './sign-out.ts'
 
@@ -111,7 +117,7 @@ export function usePaletteEntries(search: string): Record<string, Entry[]> {
     Projects: projects.map((other) => ({
       key: other.id,
       title: other.name,
-      detail: other.organization.name,
+      detail: formatProjectPlace(other, projects),
       Icon: FolderKanban,
       run: go({ to: '/p/$org/$project', params: toRouteParams(other) }),
     })),

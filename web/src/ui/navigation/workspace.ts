@@ -38,6 +38,14 @@ export const isRoleAtLeast = (role: Schema<'Role'>, least: Schema<'Role'>) =>
 
 export const toRouteParams = (project: WorkspaceProject) => ({ org: project.organization.slug, project: project.slug })
 
+/** What tells a project from others of its name: its organization, or its slugs where another has both names. */
+export function formatProjectPlace({ id, name, slug, organization }: WorkspaceProject, all: WorkspaceProject[]) {
+  const hasTwin = all.some(
+    (other) => other.id !== id && other.name === name && other.organization.name === organization.name,
+  )
+  return hasTwin ? `${organization.slug}/${slug}` : organization.name
+}
+
 /** For pages under a project's address, where the shell has made sure that there is one. */
 export function useProject() {
   const project = useWorkspace().project as WorkspaceProject

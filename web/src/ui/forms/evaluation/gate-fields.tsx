@@ -1,4 +1,5 @@
 // The fields of a job's gate, other than its lowest pass rate.
+import { formatMetricLabel } from '../../../api/metric-names.ts'
 import { useState } from 'react'
 import { toApiError } from '../../../api/client.ts'
 import { uploadFile } from '../../../api/files.ts'
@@ -136,7 +137,7 @@ export function GateFields({ from }: { from: GateRulesData | undefined }) {
           label="Floors for single metrics"
           hint="One to a line, such as Polite: 95"
           defaultValue={from?.metricFloors
-            .map(({ metric, minPassRate }) => `${metric}: ${shareToPercent(minPassRate)}`)
+            .map(({ metric, minPassRate }) => `${formatMetricLabel(metric)}: ${shareToPercent(minPassRate)}`)
             .join('\n')}
         />
         <TextArea
