@@ -61,7 +61,6 @@ function Changes({ job, summary: { earlier, changeNotes } }: InvestigationData) 
 const Failures = ({ summary: { symptoms }, examples }: InvestigationData) =>
   symptoms.length + examples.length > 0 && (
     <Section title="What went wrong">
-      {symptoms.length > 0 && <StatementList label="Other findings" statements={symptoms} />}
       {examples.length > 0 && (
         <ul aria-label="Examples" className="flex flex-col gap-3">
           {examples.map((example) => (
@@ -69,6 +68,7 @@ const Failures = ({ summary: { symptoms }, examples }: InvestigationData) =>
           ))}
         </ul>
       )}
+      {symptoms.length > 0 && <StatementList label="Other findings" statements={symptoms} />}
     </Section>
   )
 
