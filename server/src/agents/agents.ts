@@ -23,22 +23,30 @@ import { createJsonParser } from '../platform/database/stored-json.ts'
 import { recordProviderUse } from '../providers/uses.ts'
 import { requireArtifact, saveArtifactEdit } from '../versions/artifacts.ts'
 import { createVersioning } from '../versions/versioning.ts'
+import { findVersion } from '../versions/versions.ts'
 import { addVersionWithSecrets } from '../versions/secret-versions.ts'
 import { toHeaderSecrets, storeDetailSecrets } from '../versions/secrets.ts'
 import { requireAgentTarget, resolveRunOn } from './agent-target.ts'
 import { checkAgentSettings } from './protocols/protocols.ts'
-import { parseBody } from './protocols/request-body.ts'
+import { DEFAULT_BODY, parseBody } from './protocols/request-body.ts'
 
 export const agentSettings = createJsonParser('Version', 'content', storedAgentSchema)
 
 export const agentDetails = createJsonParser('Artifact', 'details', storedDetailsSchema)
+
+/** The API shows the default body where a version has none. An edit that sends it back has not set one. */
+async function resolveBody(ctx: Context, given: string, editedId: string | undefined) {
+  const body = stringifyJson(parseBody(given))
+  const edited = body === DEFAULT_BODY && editedId ? await findVersion(ctx, editedId) : null
+  return edited?.kind === 'AGENT' && agentSettings(edited).body === undefined ? undefined : body
+}
 
 export const agents = createVersioning(
   'AGENT',
   agentVersionInputSchema,
   async (ctx, agent, { headers: custom, auth, notes, secretsFrom, ...input }) => {
     const headers = addAuthHeader(custom, auth)
-    const body = input.body === undefined ? undefined : stringifyJson(parseBody(input.body))
+    const body = input.body === undefined ? undefined : await resolveBody(ctx, input.body, secretsFrom)
     const given: StoredAgentSettings = {
       ...input,
       body,

@@ -118,12 +118,13 @@ type NewArtifact = z.output<typeof artifactFieldsSchema> &
 export async function createArtifact(ctx: Context, project: Project, kind: ArtifactKind, fields: NewArtifact) {
   const key = { projectId: project.id, kind, slug: slugify(fields.name) }
   await lockKey(ctx, key)
-  if (await ctx.db.artifact.findUnique({ where: { projectId_kind_slug: key } })) {
-    const advice = (await ctx.db.artifact.count({ where: { ...visibleArtifacts(ctx), ...key } }))
-      ? `Write "${key.slug}" to mean that one`
-      : 'It is private: ask its owner or an admin to share it with the project'
-    const problem = `Another ${kindNoun(kind)} has the slug "${key.slug}".`
-    throw new ForgeError('CONFLICT', `${problem} ${advice}, or choose another name.`)
+  const holder = await ctx.db.artifact.findUnique({ where: { projectId_kind_slug: key } })
+  if (holder) {
+    const isVisible = await ctx.db.artifact.count({ where: { ...visibleArtifacts(ctx), ...key } })
+    const problem = isVisible
+      ? `The name is taken by the ${kindNoun(kind)} "${holder.name}" (\`${key.slug}\`). Add a version to that one`
+      : `Another ${kindNoun(kind)} has the slug "${key.slug}". It is private: ask its owner or an admin to share it with the project`
+    throw new ForgeError('CONFLICT', `${problem}, or choose another name.`)
   }
   await requireFreeName(ctx, key, fields.name)
   const tenancy = { organizationId: project.organizationId, ownerId: requirePrincipal(ctx).userId }

@@ -70,7 +70,12 @@ test('a job is found by its agent, label, model, dataset or a piece of its id', 
   const { completedAt } = await team.node(job.id, '... on EvaluationJob { completedAt }')
   expect((await search(team, 'rc-7')).nodes).toMatchObject([
     { id: job.agent.id, kind: 'AGENT', title: 'Helpdesk' },
-    { id: job.id, title: 'Helpdesk v1 on cases', detail: 'Completed · rc-7 · tiny-2', at: completedAt },
+    {
+      id: job.id,
+      title: 'Helpdesk v1 on cases',
+      detail: expect.stringMatching(/^(\d+) of \1 passed · rc-7 · tiny-2$/),
+      at: completedAt,
+    },
   ])
 })
 

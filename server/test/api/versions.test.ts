@@ -86,6 +86,17 @@ test('an agent gets a new version for a new label or setting, and not for a new 
   expect(await numberOf({ label: 'b', output: '$.output' })).toBe(4)
 })
 
+test('an edit that sends back the default body makes no version', async () => {
+  const team = await forge.tenant()
+  const { agent, agentVersion } = await team.evaluate({ url: (await mockAgent()).url })
+  const shown = await team.node(agentVersion.id, '... on AgentVersion { url protocol body }')
+  const saved = await team.run(
+    'mutation ($id: ID!, $input: AgentVersionInput!) { createAgentVersion(agentId: $id, input: $input) { number } }',
+    { id: agent.id, input: { ...shown, secretsFrom: agentVersion.id } },
+  )
+  expect(saved.number).toBe(1)
+})
+
 test('promoting a job promotes what it pinned and names it as the baseline', async () => {
   const team = await forge.tenant()
   const { url } = await mockAgent()

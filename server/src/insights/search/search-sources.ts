@@ -57,7 +57,8 @@ const ARTIFACT_DETAIL = sql`
 const LABEL_AND_MODEL = sql`version.content ->> 'label', j.pins #>> '{agent,model}'`
 
 const JOB_DETAIL = sql`
-  SELECT concat_ws(' · ', initcap(j.status::text), CASE WHEN NOT ${IS_NOT_PART} THEN 'Part' END, ${LABEL_AND_MODEL})
+  SELECT concat_ws(' · ', CASE j.status WHEN 'COMPLETED' THEN j.passed || ' of ' || j.planned || ' passed'
+    WHEN 'FAILED' THEN 'Stopped' ELSE initcap(j.status::text) END, CASE WHEN NOT ${IS_NOT_PART} THEN 'Part' END, ${LABEL_AND_MODEL})
   FROM "EvaluationJob" j JOIN "Version" version ON version.id = j."agentVersionId" WHERE j.id = page.id`
 
 function jobs({ ctx, projectId, words }: Search) {

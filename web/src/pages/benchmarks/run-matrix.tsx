@@ -30,7 +30,7 @@ interface VersionsProps {
   kind: ArtifactKindKey
   artifacts: ArtifactChoice[]
   /** For the first picker. */
-  suggestion: ReturnType<ReturnType<typeof useSuggestions>>
+  suggestion: ReturnType<ReturnType<typeof useSuggestions>['suggest']>
 }
 
 /** One or more versions of a kind. "None" cannot be one of several, so only a lone picker offers it. */
@@ -84,7 +84,7 @@ function Versions({ kind, artifacts, suggestion }: VersionsProps) {
 }
 
 function AllVersions({ parts }: { parts: JobArtifactChoices }) {
-  const suggest = useSuggestions(parts)
+  const { suggest } = useSuggestions(parts)
   return JOB_ARTIFACT_KINDS.map((kind) => (
     <Versions key={kind} kind={kind} artifacts={parts[kind]} suggestion={suggest(kind)} />
   ))

@@ -27,6 +27,8 @@ export const PLATFORM: Page = {
   words: 'requests',
 }
 
+const VERSION_WORDS = 'new version promote release live roll back rollback'
+
 export const linkToPage = (project: WorkspaceProject, path: Exclude<ProjectPage, `${string}$${string}`>) =>
   linkOptions({ to: `/p/$org/$project/${path}`, params: toRouteParams(project) })
 
@@ -47,8 +49,8 @@ function listProjectAreas(project: WorkspaceProject, otherSettings: Page[]): Are
   const overview: Page = { title: 'Overview', link: { to: '/p/$org/$project', params }, segments: [''], words: 'home' }
   return [
     { title: 'Overview', Icon: LayoutDashboard, pages: [overview] },
-    { ...ARTIFACT_KIND_INFO.agents, pages: [list('agents')] },
-    { ...ARTIFACT_KIND_INFO.prompts, pages: [list('prompts')] },
+    { ...ARTIFACT_KIND_INFO.agents, pages: [list('agents', VERSION_WORDS)] },
+    { ...ARTIFACT_KIND_INFO.prompts, pages: [list('prompts', VERSION_WORDS)] },
     { ...ARTIFACT_KIND_INFO.datasets, pages: [list('datasets', 'cases items', 'history')] },
     {
       title: 'Evaluations',

@@ -1,6 +1,7 @@
 // What the palette offers besides the search's hits.
 import { useNavigate } from '@tanstack/react-router'
 import {
+  BookOpen,
   Building2,
   CornerDownLeft,
   FolderKanban,
@@ -125,5 +126,16 @@ export function usePaletteEntries(search: string): Record<string, Entry[]> {
       return { key: id, title: name, words: org, Icon: Building2, run: go({ to: '/o/$org', params: { org } }) }
     }),
     Theme: Object.entries(THEMES).map(([key, theme]) => ({ key, ...theme, run: () => applyTheme(key) })),
+    Record:
+      project && search
+        ? [
+            {
+              key: 'record',
+              title: `Search the record for ${search}`,
+              Icon: BookOpen,
+              run: go({ ...linkToPage(project, 'registry'), search: { q: search } }),
+            },
+          ]
+        : [],
   }
 }

@@ -41,6 +41,9 @@ const Values = ({ before, after }: FieldChange) => (
   </>
 )
 
+/** A short value, or one word such as a URL, reads better whole than in pieces. */
+const isShort = ({ before, after }: FieldChange) => /^(.{0,39}|\S{0,240})$/s.test(`${before}${after}`)
+
 const labelChange = ({ path, metric }: Pick<FieldChange, 'path' | 'metric'>) =>
   metric ? `${formatMetricLabel(metric)}: ${labelPath(path.slice(path.indexOf('.') + 1))}` : labelPath(path)
 
@@ -66,8 +69,7 @@ export const FieldChanges = ({ fields }: { fields: FieldChange[] }) =>
       <CodeChange key={field.path} {...field} />
     ) : (
       <TextBlock key={field.path} label={labelChange(field)} mono>
-        {/* A short value reads better whole than in pieces. */}
-        {`${field.before}${field.after}`.length < 40 ? <Values {...field} /> : <Words words={field.words} />}
+        {isShort(field) ? <Values {...field} /> : <Words words={field.words} />}
       </TextBlock>
     ),
   )

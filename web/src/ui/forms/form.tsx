@@ -96,7 +96,7 @@ export function ActionForm({ submit, action, onCancel, danger, full, disposable,
       <StatusContext value={{ isBusy, clearProblem: () => setProblem(undefined), countConflicts, setSubstitutes }}>
         <FormErrorContext value={problem}>{children}</FormErrorContext>
       </StatusContext>
-      {problem && (
+      {problem && !problem.isPlaced && (
         <ErrorNotice
           problem={problem.code === 'CONFLICT' && conflicts > 0 ? { ...problem, message: CHOOSE_FIRST } : problem}
           retry={() => form.current?.requestSubmit()}

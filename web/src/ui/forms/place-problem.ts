@@ -13,6 +13,8 @@ const CONTROL_NAMES: Record<string, string | undefined> = {
 export interface FormProblem extends ApiError {
   /** By the name of the control. A sentence that stands alone is shown once, in the notice, and is empty here. */
   controls?: Map<string, string>
+  /** The controls say all of it, so it needs no notice. */
+  isPlaced?: boolean
 }
 
 type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement
@@ -39,10 +41,15 @@ export function placeProblem(error: unknown, form: HTMLFormElement): FormProblem
     return (found && !found.isInRow && found.control.labels?.[0]?.textContent) || labelPath(path)
   })
   const controls = new Map<string, string>()
-  for (const { path, message } of problem.fields ?? []) {
+  const places = (problem.fields ?? []).map(({ path, message }) => {
     const control = findControl(form, path)?.control
     control?.closest('details')?.setAttribute('open', '')
     if (control) controls.set(control.name, /[.:]\s|\.$/.test(message) ? '' : message)
-  }
-  return { ...problem, controls }
+    return control && controls.get(control.name) && !control.matches('[type=checkbox], [type=file]')
+      ? control
+      : undefined
+  })
+  const isPlaced = places.length > 0 && places.every(Boolean)
+  if (isPlaced) places[0]?.focus()
+  return { ...problem, controls, isPlaced }
 }

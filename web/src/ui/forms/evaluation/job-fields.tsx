@@ -39,20 +39,23 @@ export function readJobFields(values: FormValues) {
 interface Props {
   from?: JobOptions | undefined
   defaultFloor?: number
+  /** Filled in where `from` is not given. */
+  lastFloor?: number | null | undefined
   /** Automatic without it. */
   defaultTrials?: number
 }
 
-export const JobFields = ({ from, defaultFloor, defaultTrials }: Props) => (
+export const JobFields = ({ from, defaultFloor, lastFloor, defaultTrials }: Props) => (
   <>
     <FieldColumns>
       <PercentField
+        key={lastFloor ?? 'none'}
         name="floor"
         label="Lowest pass rate (%)"
         max={100}
         placeholder={defaultFloor === undefined ? '100, or none with a baseline' : String(shareToPercent(defaultFloor))}
         hint="Under this, the job fails its gate."
-        share={from?.gate.minPassRate}
+        share={from ? from.gate.minPassRate : lastFloor}
       />
       <NumberField
         name="trials"

@@ -46,7 +46,7 @@ interface Props {
 function JobForm({ preset, close, parts }: Props & { parts: JobArtifactChoices }) {
   const findGiven = (kind: ArtifactKindKey) =>
     preset?.versions.find((version) => version && getArtifactKindKey(version.id) === kind) ?? undefined
-  const suggest = useSuggestions(parts, {
+  const { suggest, floor } = useSuggestions(parts, {
     agents: findGiven('agents')?.artifact.id,
     datasets: findGiven('datasets')?.artifact.id,
   })
@@ -76,7 +76,7 @@ function JobForm({ preset, close, parts }: Props & { parts: JobArtifactChoices }
       <UnsentInputWarning {...picked} />
       <MissingSimulatorWarning {...picked} />
       <Checkbox name="reuse" label="Reuse unchanged answers and grades from the last job" />
-      <JobFields from={preset?.options} />
+      <JobFields from={preset?.options} lastFloor={floor} />
       <PartFields from={preset?.part} />
       <JobEstimate picked={picked} readOptions={readInput} />
     </ActionForm>
