@@ -3,7 +3,11 @@
 
 const CODE = /`[^`\n]+`/.source
 const ID = /[a-zA-Z-]+:[0-9a-f-]{36}/.source
-const ASIDE = ` \\((?:${CODE}(?:[^\`()\\n]+${CODE})*|${ID})\\)`
+/** Node's and OpenSSL's, which follow the same thing said in words. */
+const SYSTEM_CODE =
+  /E(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN|TIMEDOUT|PIPE|[A-Z]+UNREACH)|(?:(?:UND_)?ERR|UNABLE_TO|CERT|DEPTH_ZERO|SELF_SIGNED)_[A-Z_]+/
+    .source
+const ASIDE = ` \\((?:${CODE}(?:[^\`()\\n]+${CODE})*|${ID}|${SYSTEM_CODE})\\)`
 
 /** Forge puts a user's words in quotes, or last, after "said:". */
 const USERS_WORDS = /"[^"\n]*"|“[^”\n]*”| said:[^]*/.source

@@ -72,13 +72,16 @@ export const formatChangedFields = (fields: { path: string }[]) => fields.map(({
 
 export const hasChangedCode = (fields: { path: string }[]) => fields.some(({ path }) => nameField(path) !== path)
 
-/** Such as "pass^1 42%, pass^2 27.3%; pass@2 56.7%". Of many trials it gives the powers of two, and the last. */
+/** Of many trials it gives the powers of two, and the last. */
+export const listPassKRates = (passHatK: readonly number[]) =>
+  passHatK
+    .map((rate, index) => ({ k: index + 1, rate }))
+    .filter(({ k }) => passHatK.length <= 5 || k === passHatK.length || Number.isInteger(Math.log2(k)))
+
+/** Such as "pass^1 42%, pass^2 27.3%; pass@2 56.7%". */
 export function describePassK({ passHatK, passAtK }: Record<'passHatK' | 'passAtK', readonly number[] | null>) {
   if (!passHatK || !passAtK) return null
-  const isShown = (k: number) => passHatK.length <= 5 || k === passHatK.length || Number.isInteger(Math.log2(k))
-  const rates = passHatK.flatMap((rate, index) =>
-    isShown(index + 1) ? `pass^${index + 1} ${formatPercent(rate)}` : [],
-  )
+  const rates = listPassKRates(passHatK).map(({ k, rate }) => `pass^${k} ${formatPercent(rate)}`)
   return `${rates.join(', ')}; pass@${passAtK.length} ${formatPercent(passAtK.at(-1) ?? 0)}.`
 }
 

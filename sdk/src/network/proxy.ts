@@ -23,10 +23,10 @@ export class ProxyFailure extends Error {
 export function proxyRefusal(proxy: ProxyConfig, url: URL, status: number) {
   const problem =
     status === 407 || status === 401
-      ? `asks for a valid user name and password (HTTP ${status}). Put them in FORGE_PROXY_URL.`
+      ? `asks for a valid user name and password (HTTP ${status}). Put them in the proxy's URL (\`FORGE_PROXY_URL\`).`
       : status >= 500
-        ? `could not reach ${url.origin} (HTTP ${status}). If it is up, and is to be called directly, add it to FORGE_NO_PROXY.`
-        : `refused the call to ${url.origin} (HTTP ${status}). Have the proxy allow it, or add it to FORGE_NO_PROXY.`
+        ? `could not reach ${url.origin} (HTTP ${status}). If it is up, and is to be called directly, add it to the hosts that skip the proxy (\`FORGE_NO_PROXY\`).`
+        : `refused the call to ${url.origin} (HTTP ${status}). Have the proxy allow it, or add it to the hosts that skip the proxy (\`FORGE_NO_PROXY\`).`
   const isBusy = status === 408 || status === 429
   return new ProxyFailure(proxy, status >= 500 ? 'TARGET' : isBusy ? 'UNREACHABLE' : 'REFUSAL', problem)
 }
@@ -73,7 +73,7 @@ export async function connectToProxy(proxy: ProxyConfig, { signal, howToTrust }:
     : net.connect({ host: urlHost(url), port: urlPort(url), autoSelectFamily: true })
   await awaitEvent(socket, isTls ? 'secureConnect' : 'connect', signal).catch((error: unknown) => {
     const problem = describeCertificateError(error, howToTrust)
-    const unreachable = `cannot be reached (${systemErrorCode(error) ?? errorMessage(error)}). Check FORGE_PROXY_URL.`
+    const unreachable = `cannot be reached (${systemErrorCode(error) ?? errorMessage(error)}). Check the proxy's URL (\`FORGE_PROXY_URL\`).`
     throw new ProxyFailure(proxy, problem ? 'REFUSAL' : 'UNREACHABLE', problem ?? unreachable)
   })
   return socket.setNoDelay(true).setKeepAlive(true, 60_000)
@@ -86,7 +86,7 @@ export async function openTunnel(proxy: ProxyConfig, url: URL, options: Options)
   const headers = { ...proxy.headers, host: path, connection: 'keep-alive' }
   const request = http.request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end()
   const [{ statusCode }] = await awaitEvent(request, 'connect', options.signal).catch((error: unknown) => {
-    const problem = `opened no tunnel to ${url.origin} (${systemErrorCode(error) ?? errorMessage(error)}). Check FORGE_PROXY_URL.`
+    const problem = `opened no tunnel to ${url.origin} (${systemErrorCode(error) ?? errorMessage(error)}). Check the proxy's URL (\`FORGE_PROXY_URL\`).`
     throw new ProxyFailure(proxy, 'UNREACHABLE', problem)
   })
   if (statusCode >= 300) {

@@ -27,19 +27,19 @@ export const CAUSES = {
     'CALL',
     'NETWORK_FAILURE',
     'The agent could not be reached',
-    "Follow the runs' error if it names a certificate or the proxy. Otherwise check the agent's URL, that it is running, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then retry the errors, or resume a job that stopped.",
+    'Check that the agent is running, that its URL and any certificate are right, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then retry the errors, or resume a job that stopped.',
   ),
   BLOCKED: defineCause(
     'CALL',
     'NETWORK_FAILURE',
     'The address is not allowed',
-    "Ask for approval of the agent's origin, under Organization, Private addresses. If the runs' error names the proxy, follow that instead.",
+    "Ask for approval of the agent's origin, under Organization, Private addresses. If it was the proxy that refused, have the proxy allow it.",
   ),
   CODE_ERROR: defineCause(
     'CALL',
     'CODE_FAILURE',
     "The agent's code failed",
-    "Follow the runs' error, which ends with the place in your code if that is known. Mend its cause, and evaluate it again.",
+    "Read the runs' error, which ends with the place in your code if that is known. Mend its cause, and evaluate it again.",
   ),
   AUTHENTICATION: defineCause(
     'CALL',
@@ -105,7 +105,7 @@ export const CAUSES = {
     'CALL',
     'REFUSAL',
     'The agent declined to answer',
-    'Read the examples. If the requests are fair, say so in the prompt or loosen the content filter.',
+    'If the requests are fair, say so in the prompt or loosen the content filter.',
   ),
   TOOL_ERROR: defineCause(
     'CALL',
@@ -207,7 +207,7 @@ export const CAUSES = {
     'ANSWER',
     'WEAK_SLICE',
     'Failures gather in one kind of item',
-    'Read the examples for what they share, and teach the agent that case.',
+    'Find what those items share, and teach the agent that case.',
   ),
   WRONG_ANSWER: defineCause(
     'ANSWER',
@@ -289,7 +289,7 @@ export type CauseKey = keyof typeof CAUSES
 const NEW_JOB_RECOMMENDATIONS: Partial<Record<CauseKey, string>> = {
   TIMEOUT: 'Raise the timeout (`timeoutMs`), or lower concurrency if the agent queues its calls. Then start a new job.',
   NETWORK:
-    "Check the agent's URL, that it is running, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then start a new job.",
+    'Check that the agent is running, that its URL and any certificate are right, and whether this network needs a proxy (`FORGE_PROXY_URL`). Then start a new job.',
   AUTHENTICATION: 'Replace the key or the header, and start a new job.',
   QUOTA: 'Add credit or raise the quota, and start a new job.',
   RATE_LIMIT:
@@ -318,7 +318,7 @@ const RUNNER_RECOMMENDATIONS: Record<Callers['agent'], Partial<Record<CauseKey, 
   SERVER: {},
   LOCAL_URL: {
     NETWORK: 'Check that the agent is running, and that its URL can be reached from where its runner runs.',
-    BLOCKED: "Follow the runs' error. A runner calls only the URL in its own forge.yaml.",
+    BLOCKED: "Read the runs' error. A runner calls only the URL in its own forge.yaml.",
     AUTHENTICATION:
       'Correct the key or the header where its runner runs: in forge.yaml, or in the variable that it names.',
   },
@@ -336,7 +336,7 @@ const RUNNER_RECOMMENDATIONS: Record<Callers['agent'], Partial<Record<CauseKey, 
 }
 
 const CODE_SCORER_RECOMMENDATION =
-  "Follow the scores' detail, which names the place in a scorer's code or a judge's fault. Mend that, and grade again."
+  "Read the scores' detail, which names the place in a scorer's code or a judge's fault. Mend that, and grade again."
 
 /** A job whose texts are gone cannot be resumed, retried or re-scored. */
 export function findRecommendation(key: CauseKey, hasTexts: boolean, callers?: Callers) {
@@ -344,6 +344,12 @@ export function findRecommendation(key: CauseKey, hasTexts: boolean, callers?: C
   const ofRunner = callers && RUNNER_RECOMMENDATIONS[callers.agent][key]
   return ofRunner ?? ((!hasTexts && NEW_JOB_RECOMMENDATIONS[key]) || CAUSES[key].recommendation)
 }
+
+/** For answers that got worse though no version explains it. */
+export const findOutsideRecommendation = ({ agent }: Pick<Pins, 'agent'>) =>
+  agent.url && !agent.codeHash
+    ? "Check whether the service behind the agent's URL was redeployed. If it was, record that as a new version of the agent."
+    : 'Check whether a model or a service that the agent relies on has changed, and run the job again to rule out chance.'
 
 /** For calls that got through when they were made again, which leaves nothing to resume or to retry. */
 export function findRetryRecommendation(key: CauseKey, callers?: Callers) {

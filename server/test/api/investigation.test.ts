@@ -1,4 +1,8 @@
 import { expect, test } from 'vitest'
+import fs from 'node:fs'
+import { rewordFields } from '../../../web/src/api/screen-wording.ts'
+import { packageFile } from '../../src/platform/package-root.ts'
+import { findJargon } from '../support/jargon.ts'
 import { builds, exportOf, range } from '../support/builds.ts'
 import { erase } from '../support/erasure.ts'
 import { useForge } from '../support/forge.ts'
@@ -42,6 +46,82 @@ test('one change is named as the likely cause, with two items that it broke and 
       [7, 'REGRESSED'],
     ],
   })
+})
+
+test('a change stays in view whatever later jobs of the earlier version do', async () => {
+  const { team, run } = await builds(forge)
+  const good = await run({ label: '1' })
+  const job = await run({ label: '2', wrong: BAD })
+  const blamed = { cause: expect.stringContaining('That change is the likely cause.'), pins: ['AGENT'] }
+  const bad = await run({ label: '1', wrong: BAD })
+  expect(bad.agentVersion.id).toBe(good.agentVersion.id)
+  const named = `(${bad.id.slice(-17, -8)}), did about as badly, with 25% right.`
+  const doubted = {
+    cause: expect.stringMatching(/^15 items got worse after the agent changed. A later job casts doubt/),
+    pins: ['AGENT'],
+    notes: [expect.stringContaining(`${named} Run it once more`)],
+  }
+  const expectAlsoAfterUpgrade = async (expected) => {
+    expect(await investigate(team, job)).toMatchObject(expected)
+    await forge.server.services.prisma
+      .$executeRawUnsafe(`UPDATE "EvaluationJob" SET summary = jsonb_set(summary #- '{drop,cleared}' #- '{drop,isConfirmed}', '{drop,changed}', '[]')
+      WHERE id = '${job.id.split(':')[1]}'`)
+    await forge.server.services.prisma.$executeRawUnsafe(
+      fs.readFileSync(packageFile('prisma/migrations/20270124700000_cleared_drops/migration.sql'), 'utf8'),
+    )
+    expect(await investigate(team, job)).toMatchObject(expected)
+  }
+  await expectAlsoAfterUpgrade(doubted)
+  await run({ label: '1' })
+  await expectAlsoAfterUpgrade({ ...blamed, notes: [expect.stringContaining(`${named} But 1 other later job`)] })
+  await run({ label: '1', wrong: BAD })
+  expect(await investigate(team, job)).toMatchObject(blamed)
+})
+
+test('a job that fails the same items as before says so, and nothing is said to have changed', async () => {
+  const { team, run } = await builds(forge)
+  await run({ wrong: [0, 1], trials: 2 })
+  const job = await run({ wrong: [0, 1], trials: 2 })
+  expect(await investigate(team, job)).toMatchObject({
+    cause: 'The same 2 items fail as before.',
+    pins: [],
+    notes: [],
+    symptoms: [],
+    examples: [
+      [1, 'FAILED'],
+      [2, 'FAILED'],
+    ],
+  })
+  const { followUps } = await team.run(INVESTIGATION, { job: job.id })
+  expect(followUps.map(({ question }) => question)).toEqual(['What depends on it?'])
+  expect(await investigate(team, await run({ wrong: [0], trials: 2 }))).toMatchObject({
+    cause: expect.stringMatching(/^Wrong answers/),
+    notes: [],
+  })
+  expect((await investigate(team, await run({ wrong: [3], trials: 2 }))).cause).not.toContain('as before')
+})
+
+test('a fall behind the same URL asks first about a redeploy, and the job says that it fell', async () => {
+  const { team, run } = await builds(forge)
+  const good = await run()
+  const job = await run({ wrong: BAD })
+  const { actions } = await team.run(INVESTIGATION, { job: job.id })
+  expect(actions[0].text).toMatch(/was redeployed. If it was, record that as a new version/)
+  const readDrop = async ({ id }) => (await team.node(id, '... on EvaluationJob { dropHeadline }')).dropHeadline
+  expect([await readDrop(good), await readDrop(job)]).toEqual([null, expect.stringContaining('from 100% to 25%')])
+})
+
+test('no sentence of an investigation reaches a page with a key or a constant', async () => {
+  const { team, run } = await builds(forge)
+  const jobs = [await run({ wrong: [0] }), await run({ answer: (_, { response }) => response.destroy() })]
+  const query = INVESTIGATION.replace('{', '@').replaceAll('{', '{ __typename ').replace('@', '{')
+  const listSentences = (value) =>
+    typeof value === 'string' ? (value.includes(' ') ? [value] : []) : Object.values(value ?? {}).flatMap(listSentences)
+  for (const { id } of jobs) {
+    const found = await team.run(query, { job: id })
+    expect(listSentences(found).flatMap(findJargon)).not.toEqual([])
+    expect(listSentences(rewordFields(found)).flatMap(findJargon)).toEqual([])
+  }
 })
 
 test('of several changes none is blamed', async () => {

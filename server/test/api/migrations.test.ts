@@ -43,6 +43,7 @@ const LANDED = {
   '20270124300000_slices': '764093091fa29b3e',
   '20270124500000_job_statistics': 'c6330f5fed15a283',
   '20270124600000_stopped_time': 'db914815927faec3',
+  '20270124700000_cleared_drops': '8937e460c380f0d5',
 }
 
 async function migrateAt(url, folder?) {

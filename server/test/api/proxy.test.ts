@@ -141,7 +141,7 @@ test('a proxy that is down is named, and leaves an agent’s health unknown', as
   const [team, agent, gone] = [await forge.tenant(), await mockAgent(), await startProxy()]
   const job = await team.evaluate({ url: agent.url })
   gone.stop()
-  const detail = `The proxy at ${gone.origin} cannot be reached (ECONNREFUSED). Check FORGE_PROXY_URL.`
+  const detail = `The proxy at ${gone.origin} cannot be reached (ECONNREFUSED). Check the proxy's URL (\`FORGE_PROXY_URL\`).`
   const { server, as } = await forge.sibling({ FORGE_PROXY_URL: gone.url })
   expect(await healthOf(as(server.token), job)).toEqual({ state: 'UNKNOWN', detail })
   expect(await call(agent.url.replace('http', 'https'), { FORGE_PROXY_URL: gone.url })).toMatchObject({

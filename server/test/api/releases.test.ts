@@ -29,7 +29,7 @@ async function setUp(team?) {
   }
   const ask = (question) =>
     team.run(
-      `{ ask(project: "${team.project}", question: "${question}") { verdict { headline } recommendations { target { id } } } }`,
+      `{ ask(project: "${team.project}", question: "${question}") { verdict { headline } steps { text } recommendations { target { id } } } }`,
     )
   const read = (id, type, fields) => team.node(id, `... on ${type} { ${fields} }`)
   const investigate = ({ id }) =>
@@ -66,7 +66,8 @@ describe('an agent is promoted, and then a prompt that breaks one topic', () => 
         'On cases: Right answers fell from 100% to 75% when the prompt changed. All 15 compared items with topic = refunds got worse.',
     })
     const advice = await ask('Should we roll back bot?')
-    expect(advice.verdict.headline).toMatch(/^Roll wording back\? Yes, to v1\./)
+    expect(advice.verdict.headline).toBe('Roll wording back? Yes, to v1.')
+    expect(JSON.stringify(advice.steps).match(/when the prompt changed/g)).toHaveLength(1)
     expect(rollbacksIn(advice.recommendations)).toEqual([first.promptVersion.id])
     const occurrences = async (key) =>
       (await team.node(`pattern:${key}`, `... on Pattern { occurrenceCount(project: "${team.project}") }`))

@@ -14,6 +14,9 @@ test.each([
   ['Raise the timeout (`timeoutMs`), or wait.', 'Raise the timeout, or wait.'],
   ['Name one (`gate.baseline` or `--baseline`).', 'Name one.'],
   [`A later job (${JOB}) called it.`, 'A later job called it.'],
+  ['It closed the connection (UND_ERR_SOCKET).', 'It closed the connection.'],
+  ['It refused the connection (ECONNREFUSED).', 'It refused the connection.'],
+  ['It has one region (EMEA).'],
   ['It rose by 5 points (2 to 8).'],
   ['The column "size (`cm`)" is empty.'],
   ['Set the path (`output`). It said: call it (`now`).', 'Set the path. It said: call it (`now`).'],
@@ -55,7 +58,7 @@ test('a refusal names each field by its label, and no id', () => {
 
 /** What these write is read in a terminal or in the API's reference, or is sample data. */
 const NEVER_ON_A_PAGE =
-  /^server\/src\/(cli|app|gallery\/templates|brok\/language|platform\/(config|database|graphql|concurrency|network\/mail|package-root))|^sdk\/src\/(client|code|library|network|schema\/forge-file)|\.graphql\.ts$|\.d\.ts$/
+  /^server\/src\/(cli|app|gallery\/templates|brok\/language|platform\/(config|database|graphql|concurrency|network\/mail|package-root))|^sdk\/src\/(client|code|library|network\/(?!proxy)|schema\/forge-file)|\.graphql\.ts$|\.d\.ts$/
 
 /** Refusals of input that no form can send. */
 const ONLY_FOR_PROGRAMS = [

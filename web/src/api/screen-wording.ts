@@ -9,19 +9,21 @@ import { nameMetricsIn } from './metric-names.ts'
 const EVERYWHERE = ['headline', 'stateReason', 'explanation', 'recommendation', 'statement']
 
 const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
+  Action: ['text'],
   AdvisorReport: ['summary', 'wouldHelp'],
   AgentAttempt: ['error'],
   BaselineDepth: ['warning'],
   Concern: ['reason'],
   ErasurePreview: ['goes', 'stays'],
   Estimate: ['notes'],
-  EvaluationJob: ['cause', 'runnerNote', 'statusReason'],
+  EvaluationJob: ['cause', 'dropHeadline', 'runnerNote', 'statusReason'],
   Evidence: ['reason'],
   Gate: ['notes', 'reasons'],
   Finding: ['title'],
   GateCheck: ['name', 'reason'],
   HealthCheck: ['detail'],
   ImportProblem: ['message'],
+  InvestigationSummary: ['outcome'],
   ItemMetricResult: ['detail'],
   ItemResult: ['error'],
   LeaderboardEntry: ['unranked'],

@@ -114,10 +114,10 @@ export async function adviseOnDrop(
   }
   return {
     state: now.state,
-    headline: `${advice()} ${describeDrop(drop)}`,
+    headline: advice(),
     steps: [
       sayState(artifact.name, active, now),
-      say(describeDrop(drop), toJobId(job), toJobId(good)),
+      ...(now.reason.includes(describeDrop(drop)) ? [] : [say(describeDrop(drop), toJobId(job), toJobId(good))]),
       ...sayChanges(changes, toJobId(good)),
       sayComparison('Against the last good job', comparison),
     ],

@@ -40,10 +40,14 @@ function describeRelatedChanges(file: InvestigationFacts): Statement[] {
   const more = recent.length - MAX_LISTED
   return compact([
     ...differences,
+    file.laterDoubt,
     ...recent.slice(-MAX_LISTED).map(({ text, references }) => infer(text, ...references)),
     more > 0 && say(`The timeline has ${pluralize(more, 'more decision')} from the ${relatedDays} days before.`, id),
   ])
 }
+
+const wasEverActive = ({ version, decisions }: Omit<InvestigationFacts['pinned'][number], 'artifact'>) =>
+  decisions.some((decision) => movesPointer(decision) && decision.versionId === version.id)
 
 function describeImpact({ job, id, pinned, state, rootCause }: InvestigationFacts): Statement[] {
   const isUnread = state !== 'HEALTHY' && describeTextLoss(job) !== null
@@ -56,8 +60,7 @@ function describeImpact({ job, id, pinned, state, rootCause }: InvestigationFact
     say(`${missed}${unrun > 0 ? `, and ${formatCount(unrun)} were not run` : ''}.`, id),
     ...subjects.map(({ artifact, version, decisions }) => {
       const name = `The ${kindNoun(artifact.kind)} ${artifact.name} v${version.number}`
-      const wasActive = decisions.some((decision) => movesPointer(decision) && decision.versionId === version.id)
-      const past = wasActive ? 'was active, and is no longer' : 'has never been active'
+      const past = wasEverActive({ version, decisions }) ? 'was active, and is no longer' : 'has never been active'
       const standing = artifact.activeVersionId === version.id ? 'is the active version' : past
       return say(`${name} ${standing}.`, versionId(version))
     }),
@@ -72,10 +75,10 @@ function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: Inve
   const [top, ...others] = rootCause.findings
   if (!top) return job.status === 'COMPLETED' ? [] : [{ text: 'Resume the job.', id }]
   const serious = others.filter(({ severity }) => severity === 'CRITICAL' || severity === 'HIGH').slice(0, 2)
-  const fixes = [top, ...serious].map(({ cause, recommendation, examples }) => ({
+  const fixes = [top, ...serious].map(({ cause, recommendation, examples, isOutside }) => ({
     text: recommendation,
     id:
-      cause === 'AUTHENTICATION' || cause === 'UNKNOWN_MODEL'
+      isOutside || cause === 'AUTHENTICATION' || cause === 'UNKNOWN_MODEL'
         ? `agent:${job.agentId}`
         : (CAUSES[cause].group === 'ANSWER' && examples[0]) || id,
   }))
@@ -84,7 +87,7 @@ function suggestActions({ job, id, state, rootCause, lastGood, rollbacks }: Inve
   return compact([...rollbacks.map(toRollbackAction), ...fixes, resume, compared])
 }
 
-function describeConfidence({ job, id, rootCause }: InvestigationFacts): Statement[] {
+function describeConfidence({ job, id, rootCause, laterDoubt }: InvestigationFacts): Statement[] {
   const items = countScoredItems(job)
   const [top] = rootCause.findings
   const counted = say(
@@ -92,15 +95,21 @@ function describeConfidence({ job, id, rootCause }: InvestigationFacts): Stateme
     id,
   )
   if (!top) return [counted]
+  if (laterDoubt)
+    return [counted, infer('A later job casts doubt on the change as the cause.', ...laterDoubt.references)]
   if (top.basis !== 'INFERRED') return [counted, say('The top cause is counted from the job itself, not inferred.', id)]
-  const reading = 'The top cause is a reading of what changed. Running the earlier version again would confirm it.'
-  return [counted, infer(reading, id)]
+  const check = findStoredDrop(job)?.isConfirmed ? 'confirmed' : 'would confirm'
+  return [
+    counted,
+    infer(`The top cause is a reading of what changed. Running the earlier version again ${check} it.`, id),
+  ]
 }
 
-function suggestFollowUps({ id, isTroubled }: InvestigationFacts) {
+function suggestFollowUps({ job, id, isTroubled, pinned }: InvestigationFacts) {
+  const isCandidate = job.modelOverride !== null || pinned.some((pin) => hasClaim(pin.artifact) && !wasEverActive(pin))
   const questions = isTroubled
     ? ['Where did it break?', 'Has this happened before?', 'Should we roll it back?', 'What depends on it?']
-    : ['Should we promote it?', 'What depends on it?']
+    : [...(isCandidate ? ['Should we promote it?'] : []), 'What depends on it?']
   return questions.map((question) => ({ question, about: id }))
 }
 
@@ -122,7 +131,11 @@ export function deriveInvestigation(file: InvestigationFacts) {
       hasEnded(job) ? `evidence:${id}` : id,
     ),
     lastGood && sayOutcome(lastGood.job, `The last good job, ${lastGood.title},`),
-    examples.length > 0 && say(`The top cause, with ${pluralize(examples.length, 'run')} to show it.`, ...examples),
+    examples.length > 0 &&
+      say(
+        `${pluralize(examples.length, 'run')} ${examples.length === 1 ? 'is an example' : 'are examples'} of the top cause.`,
+        ...examples,
+      ),
   ])
   const answers = {
     'What happened?': [sayOutcome(job, title), say(reason, id)],

@@ -1,10 +1,11 @@
 // What an investigation leads with: the cause in a sentence, and how far the changes before the job bear on it.
 import { formatCount, formatDuration, formatList, formatPercent, pluralize } from '@broks-forge/sdk/format'
-import { findStoredDrop, PART_NAMES } from '../../evaluations/drops/drop.ts'
+import { findStoredDrop, formatParts, PART_NAMES } from '../../evaluations/drops/drop.ts'
 import { isJobActive } from '../../evaluations/jobs/pins.ts'
 import { countFinishedRuns } from '../../evaluations/summaries/rates.ts'
 import { CAUSES } from '../causes.ts'
 import type { CauseFinding } from '../root-cause/derive-findings.ts'
+import { countSameFailures } from '../root-cause/root-cause.ts'
 import { compact, infer, say, sayUnknown, type Statement } from '../statements.ts'
 import type { InvestigationFacts } from './investigation-facts.ts'
 import { sayFinding } from './record-statements.ts'
@@ -38,8 +39,38 @@ function explainFall(facts: InvestigationFacts, top: CauseFinding): Statement | 
     return infer(`${fall} after the ${formatList(parts)} changed. ${blame}`, ...cited)
   }
   if (contrast.verdict !== 'REGRESSED' || parts.length > 0 || !isUnspecific(top)) return null
+  const cleared = findStoredDrop(facts.job)?.cleared ?? []
+  if (cleared.length > 0) {
+    const doubt = `A later job casts doubt on that as the cause, which may lie outside Forge: in ${describeOutsideCause(facts)}.`
+    return infer(
+      `${fall} after the ${formatParts(cleared)} changed. ${doubt}`,
+      ...cited,
+      ...(facts.laterDoubt?.references ?? []),
+    )
+  }
   const where = `The cause probably lies outside Forge: in ${describeOutsideCause(facts)}.`
   return infer(`${fall}, and no change that Forge can see explains it. ${where}`, ...cited)
+}
+
+/** Its wrong answers are all on items that the earlier job did not pass either, so no change needs explaining. */
+function hasNothingWorse({
+  job,
+  rootCause: {
+    analysis,
+    findings: [top],
+  },
+}: InvestigationFacts) {
+  const counts = analysis?.comparison?.counts
+  if (!counts || !top || top.runs === null || CAUSES[top.cause].group !== 'ANSWER' || findStoredDrop(job)) return false
+  const { UNCHANGED, IMPROVED } = counts
+  return (UNCHANGED + IMPROVED) * job.trials === job.planned
+}
+
+function saySameFailures({ job, id, rootCause }: InvestigationFacts) {
+  const items = countSameFailures(job, rootCause)
+  if (items === null) return null
+  const same = items === 1 ? 'item fails' : `${formatCount(items)} items fail`
+  return say(`The same ${same} as before.`, id, rootCause.analysis?.comparison?.sides.before.id)
 }
 
 /** The state's own reason, unless that would repeat the cause. */
@@ -80,6 +111,7 @@ function weighChanges(facts: InvestigationFacts, isInCause: boolean): Statement[
   const { changes } = earlier
   const suspects = rootCause.findings.filter(isChange)
   const weigh = () => {
+    if (hasNothingWorse(facts)) return changes.length === 0 ? null : say('No item has got worse since.', id, earlier.id)
     if (changes.length === 0)
       return isInCause && suspects.length === 0 ? null : say('No change of a version explains it.', id, earlier.id)
     if (isInCause) return null
@@ -90,7 +122,7 @@ function weighChanges(facts: InvestigationFacts, isInCause: boolean): Statement[
         : 'This change may be behind it.'
     return infer(blame, ...suspects.flatMap(({ references }) => references))
   }
-  return compact([hidden, weigh(), describeCallSettings(facts)])
+  return compact([hidden, weigh(), facts.laterDoubt, describeCallSettings(facts)])
 }
 
 export function deriveSummary(facts: InvestigationFacts) {
@@ -111,7 +143,8 @@ export function deriveSummary(facts: InvestigationFacts) {
       symptoms: [],
     }
   }
-  const fall = explainFall(facts, top)
+  const same = saySameFailures(facts)
+  const fall = same ?? explainFall(facts, top)
   return {
     cause: fall ?? sayFinding(top),
     confidence: top.confidence,

@@ -5,7 +5,7 @@ import { findRun, type RunRow } from '../../evaluations/runs/runs.ts'
 import { parseRunNumber } from '../../evaluations/runs/numbering.ts'
 import type { Context } from '../../platform/context.ts'
 import { splitChildUuid } from '../../platform/ids.ts'
-import type { RootCause } from '../root-cause/root-cause.ts'
+import { countSameFailures, type RootCause } from '../root-cause/root-cause.ts'
 
 const MAX_EXAMPLES = 2
 
@@ -26,7 +26,7 @@ function pickExamples(job: EvaluationJob, { findings, analysis }: RootCause) {
 }
 
 export async function loadExamples(ctx: Context, job: EvaluationJob, rootCause: RootCause): Promise<Example[]> {
-  const comparison = rootCause.analysis?.comparison
+  const comparison = countSameFailures(job, rootCause) === null && rootCause.analysis?.comparison
   const examples = await Promise.all(
     pickExamples(job, rootCause).map(async ({ id, sequence }) => {
       const [run, [item]] = await Promise.all([

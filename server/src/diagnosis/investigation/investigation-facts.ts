@@ -15,6 +15,7 @@ import { loadVersion } from '../../versions/versions.ts'
 import { loadVisibleJob, toJobId } from '../../evaluations/jobs/jobs.ts'
 import { loadChangesSince, findLastGoodJob } from '../root-cause/last-good-job.ts'
 import { loadRootCause } from '../root-cause/root-cause.ts'
+import { loadLaterDoubt } from './later-jobs.ts'
 import { findRollbackOptions } from './rollback-options.ts'
 
 /** The closest precedents are described in full, and the rest are counted. */
@@ -84,12 +85,13 @@ async function loadEarlierJob(
 }
 
 export async function loadInvestigationFacts(ctx: Context, job: EvaluationJob) {
-  const [title, rootCause, pinned, precedents, lastGood, isBaselineHidden] = await Promise.all([
+  const [title, rootCause, pinned, precedents, lastGood, laterDoubt, isBaselineHidden] = await Promise.all([
     loadJobTitle(ctx, job.id),
     loadRootCause(ctx, job),
     Promise.all(pinnedVersionIds(job).map((id) => loadPinnedVersion(ctx, id))),
     loadClosestPrecedents(ctx, job),
     loadSinceLastGoodJob(ctx, job),
+    loadLaterDoubt(ctx, job),
     job.baselineId !== null && loadVisibleJob(ctx, job.baselineId).then((baseline) => !baseline),
   ])
   const isSure = findStoredDrop(job) !== null || computeGateFindings(job)?.verdict === 'REGRESSED'
@@ -103,6 +105,7 @@ export async function loadInvestigationFacts(ctx: Context, job: EvaluationJob) {
     precedents,
     lastGood,
     earlier,
+    laterDoubt,
     isBaselineHidden,
     rollbacks,
     relatedDays: ctx.config.thresholds.relatedDays,

@@ -57,7 +57,7 @@ const EarlierJobType = builder.objectRef<EarlierJob>('EarlierJob').implement({
     job: t.expose('job', { type: EvaluationJob, nullable: true, description: 'Null for an imported baseline.' }),
     changes: t.expose('changes', {
       type: [ExplainedChangeType],
-      description: 'After a drop, only those that could explain it.',
+      description: 'After a drop, only those that could explain it, or did until a later job cleared them.',
     }),
   }),
 })
@@ -89,7 +89,7 @@ const ExampleType = builder.objectRef<Example>('InvestigationExample').implement
       type: ComparedItemType,
       nullable: true,
       description:
-        "Its item beside the earlier job's. Null if that lacks the item, or no run of this job got an answer.",
+        "Its item beside the earlier job's. Null if that lacks the item, the same items fail in both, or no run of this job got an answer.",
     }),
   }),
 })

@@ -14,7 +14,7 @@ import type { Pin } from '../../evaluations/baselines/job-setup.ts'
 import type { Thresholds } from '../../platform/thresholds.ts'
 import { confidenceForItems, type Basis, type Confidence } from '../../record/vocabulary.ts'
 import type { FieldChange } from '../../versions/diff.ts'
-import { CAUSES, findCallers, findRecommendation, type CauseKey } from '../causes.ts'
+import { CAUSES, findCallers, findOutsideRecommendation, findRecommendation, type CauseKey } from '../causes.ts'
 import { quote } from '../statements.ts'
 import { rateSeverity, type Severity } from '../severity.ts'
 import type { SymptomCount, Symptoms } from './symptoms.ts'
@@ -32,6 +32,8 @@ export interface CauseFinding {
   share: number | null
   examples: string[]
   references: string[]
+  /** It leads a fall that came with no change, so its recommendation is to look outside Forge. */
+  isOutside?: boolean
 }
 
 /** How the job compares with the job that it dropped from, its baseline, or the last good job before it. */
@@ -261,12 +263,21 @@ export function deriveFindings(facts: RootCauseFacts, thresholds: Thresholds): C
     explanation: `${draft.explanation} A drop of this size could be noise.`,
   }))
   const all = [...drafts, ...unsure, ...(isRegression ? deriveChangeFindings(contrast, drafts) : [])]
+  const callers = findCallers(parsePins(job))
+  const isUnexplained = isRegression && contrast.changes.every(({ pin }) => pin === 'TRIALS')
   return all
     .sort((a, b) => b.weight - a.weight || (a.cause < b.cause ? -1 : 1))
-    .map(({ weight: _weight, share, ...draft }) => {
+    .map(({ weight: _weight, share, ...draft }, rank) => {
+      const isOutside = rank === 0 && isUnexplained && draft.runs !== null && isAnswerCause(draft.cause)
+      const own = findRecommendation(draft.cause, true, callers)
+      const outside = [
+        findOutsideRecommendation(parsePins(job)),
+        ...(UNSPECIFIC_CAUSES.includes(draft.cause) ? [] : [own]),
+      ]
       const ofRuns = draft.runs === null ? null : draft.runs / total
       return {
-        recommendation: findRecommendation(draft.cause, true, findCallers(parsePins(job))),
+        recommendation: isOutside ? outside.join(' ') : own,
+        ...(isOutside && { isOutside }),
         basis: 'DERIVED',
         severity: rateSeverity(share ?? ofRuns ?? 0, thresholds),
         confidence: confidenceForItems(Math.floor(total / job.trials)),

@@ -1,5 +1,5 @@
 import { Prisma, type EvaluationJob } from '../../../generated/prisma/client.ts'
-import { findStoredDrop } from '../../evaluations/drops/drop.ts'
+import { findStoredDrop, listDropParts } from '../../evaluations/drops/drop.ts'
 import { loadJob } from '../../evaluations/jobs/jobs.ts'
 import type { Context } from '../../platform/context.ts'
 import { loadJson } from '../../platform/graphql/loaders.ts'
@@ -36,5 +36,5 @@ export async function loadChangesSince(ctx: Context, good: EvaluationJob, job: E
   const drop = findStoredDrop(job)
   if (!drop) return loadExplainedChanges(ctx, good, job)
   const changes = await loadExplainedChanges(ctx, good, await loadJob(ctx, drop.sinceId))
-  return changes.filter(({ pin }) => drop.changed.some((part) => part === pin))
+  return changes.filter(({ pin }) => listDropParts(drop).some((part) => part === pin))
 }

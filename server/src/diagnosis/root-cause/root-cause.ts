@@ -48,6 +48,13 @@ const cannotTell = (why: string) => conclude('CANNOT_TELL', `Cannot tell: ${why}
 export const formatFinding = ({ cause, explanation }: Pick<CauseFinding, 'cause' | 'explanation'>) =>
   `${CAUSES[cause].title}. ${explanation}`
 
+/** The number of items that fail, if every item did just as it had in the earlier job and wrong answers are the top cause. */
+export function countSameFailures(job: EvaluationJob, { analysis, findings: [top] }: RootCause) {
+  const isByAnswers = top && top.runs !== null && CAUSES[top.cause].group === 'ANSWER' && job.errored === 0
+  const isUnchanged = (analysis?.comparison?.counts.UNCHANGED ?? 0) * job.trials === job.planned
+  return isByAnswers && isUnchanged && job.failed > 0 && job.failed % job.trials === 0 ? job.failed / job.trials : null
+}
+
 async function loadContrast(ctx: Context, comparison: Comparison): Promise<BaselineContrast> {
   const { verdict, counts, delta, amounts, sides, candidate, baseline } = comparison
   const [changes, slices] = await Promise.all([

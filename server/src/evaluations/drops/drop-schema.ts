@@ -1,12 +1,18 @@
 // A drop as a job's summary stores it.
 import * as z from 'zod'
 
+const parts = z.array(z.enum(['AGENT', 'MODEL', 'PROMPT', 'DATASET', 'PROFILE']))
+
 export const dropSchema = z.object({
   /** The last job before the fall, and the first after it, which may be this one. */
   goodId: z.string(),
   sinceId: z.string(),
   /** What differed between those two, of what could have caused it. */
-  changed: z.array(z.enum(['AGENT', 'MODEL', 'PROMPT', 'DATASET', 'PROFILE'])),
+  changed: parts,
+  /** What differed too, and is not blamed, because the good versions have since done as badly. */
+  cleared: parts.optional(),
+  /** The good versions have since done well again, so no later job clears the versions. */
+  isConfirmed: z.boolean().optional(),
   /** False where only slices fell, and the whole did not fall significantly. */
   isOverall: z.boolean(),
   /** The versions of the good job had been active. */

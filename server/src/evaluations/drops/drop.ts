@@ -17,6 +17,12 @@ export const isDatasetOrProfile = (part: ChangedPart) => part === 'DATASET' || p
 /** A fall that other items or other grading may explain says nothing sure against the agent. */
 export const involvesDatasetOrProfile = ({ changed }: Drop) => changed.some(isDatasetOrProfile)
 
+/** All that changed where it began, whether it is still blamed or not. */
+export const listDropParts = ({ changed, cleared = [] }: Drop) => [...changed, ...cleared]
+
+/** Under a quarter of the drop. */
+export const isNearlyNoFall = (fall: number, { before, after }: Drop) => fall * 4 < before - after
+
 export const PART_NAMES: Record<ChangedPart, string> = {
   AGENT: 'agent',
   MODEL: 'model',
@@ -30,11 +36,15 @@ export const describeSlice = ({ column, value, items, regressed }: DroppedSlice)
 
 const MAX_NAMED_SLICES = 3
 
-export function describeDrop({ changed, isOverall, before, after, slices, isUnchecked }: Drop) {
+export const formatParts = (parts: ChangedPart[]) => formatList(parts.map((part) => PART_NAMES[part]))
+
+export function describeDrop({ changed, cleared = [], isOverall, before, after, slices, isUnchecked }: Drop) {
   const when =
     changed.length > 0
-      ? `when the ${formatList(changed.map((part) => PART_NAMES[part]))} changed`
-      : 'though no version explains it'
+      ? `when the ${formatParts(changed)} changed`
+      : cleared.length > 0
+        ? `when the ${formatParts(cleared)} changed, though what ran before has since done as badly`
+        : 'though no version explains it'
   const named = slices.slice(0, MAX_NAMED_SLICES).map(describeSlice)
   const lead =
     (!isOverall && named.shift()) || `Right answers fell from ${formatPercent(before)} to ${formatPercent(after)}`

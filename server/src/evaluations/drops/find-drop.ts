@@ -9,7 +9,14 @@ import { findGradingMismatch } from '../pairing/grading-match.ts'
 import { parsePins } from '../jobs/pins.ts'
 import { toJobSide } from '../pairing/sides.ts'
 import { compareAnswers, didGraderMove, type AnswerEffect } from './answers.ts'
-import { findStoredDrop, isDatasetOrProfile, type Drop, type ChangedPart } from './drop.ts'
+import {
+  findStoredDrop,
+  isDatasetOrProfile,
+  isNearlyNoFall,
+  listDropParts,
+  type Drop,
+  type ChangedPart,
+} from './drop.ts'
 import { loadEarlierJobs, type EarlierJob } from './series.ts'
 import { DECIDES_STATE } from '../jobs/part.ts'
 
@@ -171,7 +178,8 @@ export async function findDrop(db: Db, ended: EvaluationJob, gradedAt?: string):
 
 /**
  * Running the good versions again, on the items and metrics of a job that fell from them, settles whether the versions
- * are why it fell. So the jobs that have that drop get a new list of changed parts.
+ * are why it fell. So the jobs that have that drop get a new list of changed parts. A bad job clears the versions only
+ * while no such job has done well: versions that can still do well were not brought down for good by something else.
  */
 export async function reviseDrop(db: Db, ended: EvaluationJob) {
   if (parsePins(ended).hasReusedAnswers) return
@@ -179,7 +187,10 @@ export async function reviseDrop(db: Db, ended: EvaluationJob) {
     SELECT id FROM (
       SELECT * FROM "EvaluationJob" j
       WHERE ("projectId", "agentId", "datasetVersionId") = (${ended.projectId}::uuid, ${ended.agentId}::uuid, ${ended.datasetVersionId}::uuid)
-        AND ${DECIDES_STATE} AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL ORDER BY "completedAt" DESC LIMIT 10) j
+        AND ${DECIDES_STATE} AND id <> ${ended.id}::uuid AND "completedAt" IS NOT NULL
+        AND ("agentVersionId", "promptVersionId", "modelOverride")
+          IS DISTINCT FROM (${ended.agentVersionId}::uuid, ${ended.promptVersionId}::uuid, ${ended.modelOverride}::text)
+      ORDER BY "completedAt" DESC LIMIT 10) j
     WHERE (SELECT ("agentVersionId", "promptVersionId", "modelOverride")
         IS NOT DISTINCT FROM (${ended.agentVersionId}::uuid, ${ended.promptVersionId}::uuid, ${ended.modelOverride}::text)
       FROM "EvaluationJob" WHERE id = (j.summary #>> '{drop,goodId}')::uuid)
@@ -191,11 +202,19 @@ export async function reviseDrop(db: Db, ended: EvaluationJob) {
   const effect = await compareAnswers(db, toSides(again, job))
   const fall = measureDrop(effect, ALPHA)
   // Anything between a clear fall and nearly none settles nothing.
-  const isCleared = effect.items > 0 && (fall.before - fall.after) * 4 < drop.before - drop.after
-  if (hasDropped(fall) ? !drop.changed.some(isDatasetOrProfile) : !isCleared) return
-  const revised = hasDropped(fall)
-    ? { ...fall, goodId: again.id, changed: versions }
-    : { changed: drop.changed.filter(isDatasetOrProfile) }
+  const isCleared = effect.items > 0 && isNearlyNoFall(fall.before - fall.after, drop)
+  if (drop.isConfirmed || !(hasDropped(fall) || isCleared)) return
+  const [yardsticks, suspects] = [
+    drop.changed.filter(isDatasetOrProfile),
+    listDropParts(drop).filter((part) => !isDatasetOrProfile(part)),
+  ]
+  const revised: Partial<Drop> = hasDropped(fall)
+    ? {
+        ...(yardsticks.length > 0 ? { ...fall, goodId: again.id, changed: versions } : { changed: suspects }),
+        cleared: [],
+        isConfirmed: true,
+      }
+    : { changed: yardsticks, cleared: suspects }
   await db.$executeRaw`
     UPDATE "EvaluationJob" SET summary = jsonb_set(summary, '{drop}', (summary -> 'drop') || ${JSON.stringify(revised)}::jsonb)
     WHERE "agentId" = ${ended.agentId}::uuid AND summary #>> '{drop,sinceId}' = ${drop.sinceId}`

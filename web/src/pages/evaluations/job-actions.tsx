@@ -23,6 +23,7 @@ export const JOB_ACTIONS = graphql(
   `
     fragment JobActions on EvaluationJob {
       model
+      isTroubled
       promotionMoves {
         subject
         versionId
@@ -30,6 +31,11 @@ export const JOB_ACTIONS = graphql(
       }
       gate {
         ...GateRules
+        checks {
+          name
+          outcome
+          reason
+        }
       }
       agentVersion {
         model
@@ -139,27 +145,56 @@ function Resume({ job: { id, maxCostUsd, runner, stopCause } }: { job: Job }) {
   )
 }
 
+const toRerun = (job: Job, part: JobPreset['part']) => ({
+  whyLocal: job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : null,
+  preset: {
+    versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
+    options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },
+    part,
+  },
+})
+
+const isAgentInUse = ({ agent }: Job) => agent.status === 'ACTIVE' && !agent.deletedAt
+
+const isWholeJob = (job: Job) => job.status === 'COMPLETED' && !job.stoppedEarly && !getErasureLabel(job)
+
+/** Its gate failed only because it was given nothing to hold the job to. */
+const lacksStandard = (job: Job) =>
+  isWholeJob(job) &&
+  !job.part &&
+  !job.isTroubled &&
+  job.gate.minPassRate === null &&
+  job.gate.checks.some(({ name, outcome }) => name === 'Pass rate' && outcome === 'FAIL')
+
+export function NoStandardOffer({ job }: { job: Job }) {
+  if (!useProject().canEdit || !lacksStandard(job) || !isAgentInUse(job)) return null
+  const isLive = job.promotionMoves.length === 0
+  return (
+    <div className="-mt-2 flex flex-wrap items-center gap-2 px-1">
+      <p className="mr-2 text-muted">
+        Too strict? Run it again with a lowest pass rate{isLive && ', or make it the baseline for later jobs'}.
+      </p>
+      <StartJob small icon={RotateCw} {...toRerun(job, null)}>
+        Set a lowest pass rate
+      </StartJob>
+      {isLive && <PromoteDialog small version={job.agentVersion} active={job.agent.activeVersion} job={job} />}
+    </div>
+  )
+}
+
 export function JobActions({ job }: { job: Job }) {
   const slices = useShownSlices(job)
   const { canEdit, canAdminister } = useProject()
   const { id, agent } = job
-  const isInUse = agent.status === 'ACTIVE' && !agent.deletedAt
+  const isInUse = isAgentInUse(job)
   const hasTexts = !getErasureLabel(job)
-  const isWhole = job.status === 'COMPLETED' && !job.stoppedEarly && hasTexts
+  const isWhole = isWholeJob(job)
   const unfinished = job.progress.errored + job.summary.simulatorFailures
   const hasCodeScorer = Boolean(job.runner?.scorers.length)
   // A re-score's own `runner` leaves out the agent, which a retry or another run calls.
   const whyLocal = job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : hasCodeScorer ? SCORER_IS_LOCAL : null
   const canDerive = canEdit && isInUse && isWhole
   const hasFailures = hasTexts && job.progress.failed + job.progress.errored > 0
-  const toRerun = (part: JobPreset['part']) => ({
-    whyLocal: job.agentVersion.runOn === 'CLIENT' ? AGENT_IS_LOCAL : null,
-    preset: {
-      versions: [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion],
-      options: { ...job, model: job.model === job.agentVersion.model ? null : job.model },
-      part,
-    },
-  })
   if (isPendingOrRunning(job)) {
     return (
       canEdit && (
@@ -182,17 +217,17 @@ export function JobActions({ job }: { job: Job }) {
       {canDerive && <Rescore id={id} hasCodeScorer={hasCodeScorer} />}
       {canDerive && !job.part && job.promotionMoves.length === 0 && <TopUp id={id} whyLocal={whyLocal} />}
       {isInUse && hasFailures && (
-        <StartJob icon={ListRestart} {...toRerun({ onlyFailed: { id } })}>
+        <StartJob icon={ListRestart} {...toRerun(job, { onlyFailed: { id } })}>
           Run failed items
         </StartJob>
       )}
       {isInUse && (
-        <StartJob icon={RotateCw} {...toRerun(job.part)}>
+        <StartJob icon={RotateCw} {...toRerun(job, job.part)}>
           Run again
         </StartJob>
       )}
       {job.status !== 'COMPLETED' && hasTexts && canEdit && <Resume job={job} />}
-      {isWhole && !job.part && isInUse && (
+      {isWhole && !job.part && isInUse && !(lacksStandard(job) && job.promotionMoves.length === 0) && (
         <PromoteDialog
           look={
             job.gate.outcome === 'PASS' && job.promotionMoves.some((move) => !move.isRollback) ? 'primary' : 'plain'

@@ -1,4 +1,3 @@
-import { describePassK } from '@broks-forge/sdk/comparison-wording'
 import { formatCount, formatDollars, formatDuration, formatPercent, pluralize } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { formatPercentRange, humanizeName } from '../../ui/display/format.ts'
@@ -7,6 +6,7 @@ import type { JobRow } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { Dash } from '../../ui/display/text.tsx'
 import { formatFailedAttempts } from './failed-attempts.ts'
+import { describeTrials } from './describe-trials.ts'
 import { formatMetricLabel } from '../../api/metric-names.ts'
 
 export const JOB_FIGURES = graphql(`
@@ -93,9 +93,7 @@ function PassRate({ summary, progress }: Figures & Pick<JobRow, 'progress'>) {
     failedAttempts
       ? failedAttempts.length > 0 && `Retried after ${formatFailedAttempts(failedAttempts)}.`
       : 'Retried attempts were not recorded.',
-    trials?.passedEveryTrialRate != null &&
-      `${formatPercent(trials.passedEveryTrialRate)} of items passed every trial, and ${formatCount(trials.flakyItems)} were flaky.`,
-    trials && describePassK(trials),
+    trials && describeTrials(trials),
     summary.reachedMaxTurns > 0 && `${pluralize(summary.reachedMaxTurns, 'conversation')} reached the turn limit.`,
     summary.simulatorCostUsd !== null && `The simulated user cost ${formatDollars(summary.simulatorCostUsd)}.`,
     truncated > 0 && `${pluralize(truncated, 'run')} hit a token limit.`,

@@ -20,7 +20,7 @@ import { PagedTable } from '../../ui/display/table.tsx'
 import { Dash, RelativeTime } from '../../ui/display/text.tsx'
 
 export const JOB_RECORD = graphql(
-  'fragment JobRecord on EvaluationJob { state stateReason isTroubled observation { id } evidence { id } }',
+  'fragment JobRecord on EvaluationJob { state stateReason dropHeadline isTroubled observation { id } evidence { id } }',
 )
 
 const PRECEDENTS = graphql(
@@ -152,14 +152,16 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
 }
 
 export function JobRecord({ job }: { job: JobRow & FragmentOf<typeof JOB_RECORD> }) {
-  const { id, state, stateReason, observation, evidence } = job
+  const { id, state, stateReason, dropHeadline, observation, evidence } = job
   if (!observation || !evidence) return null
+  const inBanner = [getJobHeadline(job), dropHeadline]
+  const isSaid = [...inBanner, inBanner.join(' ')].includes(stateReason)
   return (
     <section aria-label="On record" className="card -mt-2 divide-y divide-line">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1 px-4 py-2">
         <p className="flex min-w-64 flex-1 items-start gap-3">
           <span className="shrink-0 text-muted">State on record</span> <RecordState state={state} />{' '}
-          {stateReason !== getJobHeadline(job) && <span className="wrap-anywhere">{stateReason}</span>}
+          {!isSaid && <span className="wrap-anywhere">{stateReason}</span>}
         </p>
         <RecordLink id={observation.id}>Observation</RecordLink>
         <RecordLink id={evidence.id}>Evidence</RecordLink>

@@ -21,7 +21,7 @@ import { Tag, StatusBanner } from '../../ui/display/status.tsx'
 import { CopyButton, RelativeTime } from '../../ui/display/text.tsx'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { EXECUTION_GRAPH, ExecutionGraph } from './execution-graph.tsx'
-import { JOB_ACTIONS, JobActions } from './job-actions.tsx'
+import { JOB_ACTIONS, JobActions, NoStandardOffer } from './job-actions.tsx'
 import { JOB_FIGURES, JobFigures } from './job-figures.tsx'
 import { JOB_RECORD, JobRecord } from './job-record.tsx'
 import { JobRootCause } from './job-root-cause.tsx'
@@ -104,7 +104,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
           <Link to="/p/$org/$project/evaluations" params={params} className="hover:text-ink">
             Evaluations
           </Link>{' '}
-          / {toShortId(job.id)} <CopyButton text={job.id} what="the job's id" />
+          / Job {toShortId(job.id)} <CopyButton text={job.id} what="the job's id" />
         </span>
       }
       heading={
@@ -156,7 +156,16 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         }
       >
         {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
+        {job.dropHeadline && (
+          <span className="mt-1 block font-medium">
+            {job.dropHeadline}{' '}
+            <InvestigationLink id={job.id} className="link underline">
+              See why
+            </InvestigationLink>
+          </span>
+        )}
       </StatusBanner>
+      <NoStandardOffer job={job} />
       <GateChecks checks={job.gate.checks.slice(1)} />
       <ul aria-label="Notes on the verdict" className="-mt-2 flex flex-col gap-1 px-1 text-muted">
         {[job.runnerNote ?? [], job.gate.notes].flat().map((note) => (

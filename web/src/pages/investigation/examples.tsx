@@ -1,6 +1,7 @@
 // An item that went wrong, beside what the earlier job made of it. Of a conversation, the turn that failed.
 import clsx from 'clsx'
 import { graphql, type FragmentOf, type Schema } from '../../api/graphql.ts'
+import { formatMetricLabel } from '../../api/metric-names.ts'
 import { StatusLabel } from '../../ui/display/status.tsx'
 import { OUTCOME_LABELS } from '../../ui/jobs/job-state.ts'
 import { OpenLink } from '../../ui/navigation/links.tsx'
@@ -155,7 +156,9 @@ function Answer({ name, side, turnNumber, change }: AnswerProps) {
         .filter((result) => result.passed !== true && (!error || result.detail))
         .map(({ metric, passed: hasPassed, detail }) => (
           <div key={metric} className="text-muted">
-            <LongText text={`${metric} ${hasPassed === null ? 'gave no score' : 'failed'}. ${detail ?? ''}`} />
+            <LongText
+              text={`${formatMetricLabel(metric)} ${hasPassed === null ? 'gave no score' : 'failed'}. ${detail ?? ''}`}
+            />
           </div>
         ))}
     </div>
