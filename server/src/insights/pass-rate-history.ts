@@ -6,7 +6,7 @@ import { DECIDES_STATE, HAS_ALL_RUNS } from '../evaluations/jobs/part.ts'
 import type { Context } from '../platform/context.ts'
 import { loadDecisions } from '../record/decisions/decisions.ts'
 import { movesPointer, type Decision } from '../record/decisions/derive-decisions.ts'
-import { loadReleases } from '../record/decisions/releases.ts'
+import { loadPromptChoices, loadReleases } from '../record/decisions/releases.ts'
 import { isJobVisibleSql, MEASURED_VERSION, withoutIndex } from '../record/job-sql.ts'
 import { loadArtifactState } from '../record/states/states.ts'
 
@@ -84,6 +84,13 @@ async function ranRelease(ctx: Context, { agentId, agentVersionId, promptId, pro
   return parts.every(Boolean)
 }
 
+/** Its prompt, or its having none, was the agent's at that time, or was the next to be. */
+async function ranLivePrompt(ctx: Context, { agentId, promptId, at }: JobRow) {
+  const choices = await loadPromptChoices(ctx, agentId)
+  const around = [choices.findLast((choice) => choice.at <= at), choices.find((choice) => choice.at > at)]
+  return around.some((choice) => choice?.promptId === promptId)
+}
+
 /** A first version is no release: it becomes active by itself. */
 async function loadReleaseDecisions(ctx: Context, artifact: Artifact) {
   const decisions =
@@ -99,10 +106,17 @@ async function loadEvents(ctx: Context, artifact: Artifact, series: Series): Pro
     loadReleaseDecisions(ctx, artifact),
   ])
   const jobs = await Promise.all(
-    newest.toReversed().map(async (job) => ({ ...job, isOfRelease: await ranRelease(ctx, job) })),
+    newest.toReversed().map(async (job) => ({
+      ...job,
+      hasLiveVersions: await ranRelease(ctx, job),
+      hasLivePrompt: await ranLivePrompt(ctx, job),
+    })),
   )
+  // As for the agent's state, another prompt counts on a dataset that the live one never ran.
+  const takesAnyPrompt = artifact.kind === 'AGENT' && !jobs.some(({ hasLivePrompt }) => hasLivePrompt)
   let [line, last] = [0, '']
-  const measured = jobs.map(({ id, at, yardstick, isOfRelease }) => {
+  const measured = jobs.map(({ id, at, yardstick, hasLiveVersions, hasLivePrompt }) => {
+    const isOfRelease = hasLiveVersions && (hasLivePrompt || takesAnyPrompt)
     if (isOfRelease && yardstick !== last) [line, last] = [line + 1, yardstick]
     return { at, jobId: id, line: isOfRelease ? line : null }
   })

@@ -40,7 +40,7 @@ test("the next step follows an agent's life", async () => {
   const worse = await shop.job({ items, label: '3', wrong: items.map((_, n) => n) })
   expect(await nextStep(shop, agent)).toEqual(['INVESTIGATE', worse.id])
   await shop.promote(worse.agentVersion)
-  expect(await nextStep(shop, agent)).toEqual(['ROLL_BACK', better.agentVersion.id])
+  expect(await nextStep(shop, agent)).toEqual(['ROLL_BACK', better.agentVersion.id, worse.id])
   expect(await summarize(shop, agent, 'decidingJobs { id }')).toEqual({ decidingJobs: [{ id: worse.id }] })
 
   await shop.promote(better.agentVersion)
@@ -59,6 +59,93 @@ test('a version that was rolled back is not offered again, and a failing first v
   expect(await nextStep(shop, first.agent)).toEqual(['NONE'])
   const broken = await shop.job({ name: 'broken', wrong: ALL })
   expect(await nextStep(shop, broken.agent)).toEqual(['INVESTIGATE', broken.id])
+})
+
+const reasonOf = async (api, artifact) => (await summarize(api, artifact, 'nextStep { reason }')).nextStep.reason
+
+test('a missing floor is the last thing to see to, and is told from a failure', async () => {
+  const shop = await workshop(forge)
+  const items = echoItems(20)
+  const first = await shop.job({ items, wrong: [0] })
+  const { agent } = first
+  const needsFloor = async ({ id }) => (await shop.read(id, 'EvaluationJob', 'needsFloor')).needsFloor
+  expect(await needsFloor(first)).toBe(true)
+  expect(await nextStep(shop, agent)).toEqual(['SET_FLOOR', first.id])
+
+  await shop.run(
+    `mutation { createAgentVersion(agentId: "${agent.id}", input: { url: "${shop.url}", label: "2" }) { id } }`,
+  )
+  expect(await reasonOf(shop, agent)).toBe('Run bot v2. It has not been compared with v1, which is live.')
+  const lower = await shop.job({ items, label: '3', wrong: [0, 1, 2, 3, 4] })
+  expect(await nextStep(shop, agent)).toEqual(['INVESTIGATE', lower.id])
+  expect(await reasonOf(shop, agent)).toBe('bot v3 did worse than v1, though that could be noise. See why.')
+  await shop.promote(lower.agentVersion)
+  await shop.promote(first.agentVersion)
+  expect(await nextStep(shop, agent)).toEqual(['SET_FLOOR', first.id])
+  await shop.job({ items, wrong: [0], gate })
+  expect(await nextStep(shop, agent)).toEqual(['NONE'])
+
+  expect(await needsFloor(await shop.job({ name: 'poor', wrong: ALL }))).toBe(false)
+  expect(await needsFloor(await shop.job({ name: 'wordy', wrong: [0], gate: { maxP95LatencyMs: 0.001 } }))).toBe(false)
+  const down = await shop.job({ name: 'down', down: ALL })
+  expect(await reasonOf(shop, down.agent)).toMatch(/^The agent did not answer (\d+) of \1 calls on cases\./)
+})
+
+test('a trial of a prompt is not live until its job is promoted', async () => {
+  const shop = await workshop(forge)
+  const items = echoItems(20)
+  const plain = await shop.job({ items, gate })
+  await shop.job({ items, gate, template: 'Badly: {{input}}' })
+  const live = () => shop.read(plain.agent.id, 'Agent', 'state release { promptVersion { id } }')
+  const lines = async () =>
+    (await summarize(shop, plain.agent, 'history { events { line } }')).history.events.map(({ line }) => line)
+  expect(await live()).toEqual({ state: 'HEALTHY', release: { promptVersion: null } })
+  expect(await lines()).toEqual([1, null])
+  const { regressions } = await shop.read(
+    shop.project,
+    'Project',
+    'regressions { nodes { drop { delta regressed from { id } } } }',
+  )
+  expect(regressions.nodes).toEqual([{ drop: { delta: -1, regressed: 20, from: { id: plain.id } } }])
+
+  const elsewhere = await shop.job({ name: 'other', items, template: 'Kindly: {{input}}' })
+  await shop.promote(elsewhere.promptVersion)
+  const kind = await shop.job({ items, gate, template: 'Kindly: {{input}}' })
+  expect((await live()).release.promptVersion).toBeNull()
+  const { promotionMoves } = await shop.read(kind.id, 'EvaluationJob', 'promotionMoves { subject }')
+  expect(promotionMoves).toEqual([{ subject: 'wording v2' }])
+  await shop.act('promoteEvaluation', kind.id)
+  expect((await live()).release.promptVersion).toEqual({ id: kind.promptVersion.id })
+  const back = await shop.read(plain.id, 'EvaluationJob', 'promotionMoves { subject }')
+  expect(back.promotionMoves).toEqual([{ subject: 'bot v1 with no prompt' }])
+})
+
+test('only a version that was active is rolled back to, and a first one was not promoted', async () => {
+  const shop = await workshop(forge)
+  const [first, second, third] = [await shop.job(), await shop.job({ label: '2' }), await shop.job({ label: '3' })]
+  const advice = async () =>
+    (
+      await shop.run(
+        `{ ask(project: "${shop.project}", question: "Should we roll back bot?") { verdict { headline } } }`,
+      )
+    ).verdict.headline
+  await shop.promote(third.agentVersion)
+  const moves = async ({ id }) => (await shop.read(id, 'EvaluationJob', 'promotionMoves { isRollback }')).promotionMoves
+  expect([await moves(first), await moves(second)]).toEqual([[{ isRollback: true }], [{ isRollback: false }]])
+  await shop.promote(first.agentVersion)
+  expect(await advice()).toContain('the only other version of bot that was live, v3, was rolled back.')
+  await shop.promote(third.agentVersion)
+  await shop.promote(second.agentVersion)
+  const { decisions } = await shop.read(first.agent.id, 'Agent', 'decisions { nodes { kind headline } }')
+  expect(decisions.nodes.map(({ kind, headline }) => `${kind} ${headline}`).reverse()).toEqual([
+    'PROMOTION Created v1',
+    'PROMOTION Promoted v3',
+    'ROLLBACK Rolled back to v1',
+    'PROMOTION Promoted v3',
+    'ROLLBACK Promoted v2',
+  ])
+  const { timeline } = await shop.run(`{ investigation(job: "${first.id}") { timeline { nodes { text } } } }`)
+  expect(timeline.nodes[0].text).toMatch(/^bot: created v1 on .*, active as the first version\.$/)
 })
 
 test('a line joins only released builds with the same items and grading, and parts are left out', async () => {

@@ -139,7 +139,7 @@ describe('on a history', () => {
     ['What changed in refund-bot since v4?', 'UNKNOWN', 'From v4 to v5'],
     ['Is refund-bot flaky?', 'UNKNOWN', 'Cannot tell whether the newest jobs of refund-bot are flaky'],
     ['Why was refund-bot archived?', 'UNKNOWN', 'There was no archiving of refund-bot'],
-    ['Why is refund-bot v1 the way it is?', 'FAILED', 'promoted v1, because “First cut”'],
+    ['Why is refund-bot v1 the way it is?', 'FAILED', 'created v1, because “First cut”'],
     ["What changed in refund-bot's prompt?", 'UNKNOWN', 'No job of that agent has run with a prompt'],
     ['What depends on refund-cases?', 'HEALTHY', 'triage-agent'],
     ['Why did cost go up?', 'UNKNOWN', 'No job reported its cost'],

@@ -169,7 +169,7 @@ test('decisions, their evidence, memory and the timeline', async () => {
     ['Rolled back to v1', null, [2, 1], 1],
     ['Promoted v2', 'Café is 50% cheaper', [1, 2], 2],
     [undefined, 'Smaller model', [1, 2], 2],
-    ['Promoted v1', 'First try', null, 1],
+    ['Created v1', 'First try', null, 1],
     [undefined, 'First try', null, 1],
   ])
 })

@@ -73,7 +73,7 @@ test('it filters by text, kind, project, provider and tag', async () => {
   expect(await titles(viewer, 'text: "MAIL live"')).toEqual(['AGENT bot'])
   expect(await titles(viewer, String.raw`text: "\"answers mail\" bot"`)).toEqual(['AGENT bot'])
   expect(await titles(viewer, String.raw`text: "\"mail answers\""`)).toEqual([])
-  expect(await titles(viewer, 'text: "%"')).toEqual(['DECISION bot: promoted v1', 'KNOWLEDGE bot'])
+  expect(await titles(viewer, 'text: "%"')).toEqual(['DECISION bot: created v1', 'KNOWLEDGE bot'])
   expect(await titles(viewer, 'text: "refunds bot"')).toEqual([
     'EVIDENCE bot v1 on refunds v1',
     'OBSERVATION bot v1 on refunds v1',
@@ -122,10 +122,10 @@ test('a private agent is not listed, and a deleted one leaves its history', asyn
   const shop = await workshop(forge)
   const { agent } = await shop.job()
   await shop.hide(agent)
-  expect(await titles(await shop.key('MEMBER'))).toEqual(['DATASET cases', 'DECISION cases: promoted v1'])
+  expect(await titles(await shop.key('MEMBER'))).toEqual(['DATASET cases', 'DECISION cases: created v1'])
   await shop.act('deleteArtifact', agent.id)
   expect(await titles(shop, `project: "${shop.project}" text: "bot"`)).toEqual([
-    'DECISION bot: promoted v1',
+    'DECISION bot: created v1',
     'EVIDENCE bot v1 on cases v1',
     'KNOWLEDGE bot',
     'OBSERVATION bot v1 on cases v1',

@@ -53,7 +53,7 @@ describe('decisions', () => {
       decisions.indexOf(d.replacedBy),
     ])
     expect(rows).toEqual([
-      ['decision:prompt-version:v1', 'Promoted v1', 'notes 1', null, 1],
+      ['decision:prompt-version:v1', 'Created v1', 'notes 1', null, 1],
       ['decision:prompt-version:v2', 'Promoted v2', ' Cheaper.\n', 'v1', 2],
       ['decision:prompt-version:v1:2', 'Rolled back to v1', null, 'v2', 5],
       ['decision:archive:prompt:p', 'Archived', null, null, 4],

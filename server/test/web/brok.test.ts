@@ -167,7 +167,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
     [`${project.id}?view=graph`, `graph?around=${project.id}`, 'steps of the project'],
     [`${bot}?tab=advice`, `agents/${bot}?tab=advice`, '15 of 20 calls'],
     [`${promptVersion.artifact.id}?tab=advice`, `prompts/${promptVersion.artifact.id}?tab=advice`, 'Nothing to find'],
-    [`evidence:${bad.id}`, `record/evidence:${bad.id}`, 'Contradicts.'],
+    [`evidence:${bad.id}`, `record/evidence:${bad.id}`, 'Failed.'],
     [claim.id, `record/${claim.id}`, 'bot v1'],
     [pattern.id, `patterns?item=${pattern.id}`, 'In 1 job of this project'],
   ]) {
@@ -197,6 +197,7 @@ test('a failure leads to its root cause, its investigation and its advice', { ti
   await admin.press('Roll back')
   await admin.sees('wording v1 is active.')
   await page.getByRole('button', { name: 'Roll back' }).waitFor({ state: 'detached' })
+  await page.locator('main:focus').waitFor()
   await admin.visit(`/open/${bot}`)
   await admin.sees('wording rolled back from v2')
   await admin.inspect('live-release')

@@ -36,8 +36,8 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   const steps = page.getByRole('list', { name: 'Timeline' }).locator('> li')
   const promotion = steps.filter({ hasText: 'Promoted v4' })
   await texts(promotion.getByRole('listitem')).toEqual([
-    expect.stringMatching(/^Contradicts .* Learned since/),
-    expect.stringMatching(/^Supports .* Known at the time/),
+    expect.stringMatching(/^Failed .* Learned since/),
+    expect.stringMatching(/^Passed .* Known at the time/),
   ])
   await promotion.getByRole('button', { name: 'Changes from v2' }).click()
   await page.reload()
@@ -52,7 +52,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   expect(rollback).toMatch(/^decision:agent-version:.{36}:\d$/)
 
   await admin.visit(agentPage)
-  await admin.follow('Open the claim')
+  await admin.follow('See the evidence')
   await admin.sees('Against v4, which it replaced')
   await admin.inspect('claim')
   await paste(rollback)
@@ -73,7 +73,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await page.keyboard.press('Escape')
   await admin.inspect('observation')
   await admin.follow(/What it says of the versions/)
-  await admin.sees('Contradicts.')
+  await admin.sees('Failed.')
   await admin.inspect('evidence')
   await admin.follow(/^Evaluation Calculator v4/)
   await precedent.click()
@@ -158,7 +158,7 @@ test('the record of the demo is read from every side', { timeout: 300_000 }, asy
   await admin.choose('This project', 'all')
   await admin.fill({ 'Search the registry': 'calculator' })
   await texts(page.getByRole('table', { name: 'Registry' }).getByRole('link')).toEqual(
-    ['promoted v1', 'promoted v2', 'promoted v4', 'rolled back to v2', 'promoted v5'].map(
+    ['created v1', 'promoted v2', 'promoted v4', 'rolled back to v2', 'promoted v5'].map(
       (deed) => `Calculator: ${deed}`,
     ),
   )

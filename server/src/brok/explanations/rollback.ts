@@ -73,6 +73,16 @@ export async function findRollbackTarget(ctx: Context, artifact: Artifact, isFai
   )
 }
 
+/** For an artifact that is on its first version. */
+export async function explainNoTarget(ctx: Context, { id, name, activeVersionId }: Artifact) {
+  const others = (await loadDecisions(ctx, id)).filter(({ versionId }) => versionId !== activeVersionId)
+  const versions = [...new Set(others.map(({ versionNumber }) => `v${versionNumber}`))]
+  if (versions.length === 0) return `no other version of ${name} was ever active`
+  return versions.length === 1
+    ? `the only other version of ${name} that was live, ${versions[0]}, was rolled back`
+    : `${name} was rolled back to its first version, after ${formatList(versions)}`
+}
+
 function explainNoRollback(drop: Drop, { conclusion, headline, findings: [top] }: RootCause) {
   if (drop.changed.every(isDatasetOrProfile)) return 'No. That would not undo its fall.'
   if (involvesDatasetOrProfile(drop))

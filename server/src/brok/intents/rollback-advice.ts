@@ -12,6 +12,7 @@ import {
   findPromptAtFault,
   findRollbackTarget,
   adviseOnDrop,
+  explainNoTarget,
   findRollbackDoubt,
 } from '../explanations/rollback.ts'
 
@@ -83,7 +84,7 @@ export const rollbackAdvice: Intent = {
     if (prompt && (await findRollbackTarget(ctx, prompt, false)))
       return rollbackAdvice.answer({ ...asked, artifact: prompt, version: undefined })
     if (!earlier) {
-      const headline = `There is nothing to roll back to: no earlier version of ${artifact.name} was ever active.`
+      const headline = `There is nothing to roll back to: ${await explainNoTarget(ctx, artifact)}.`
       return { state: now.state, headline, steps, about, next: ['FAILURE_EXPLAIN', 'EVIDENCE_SHOW'] }
     }
     const [then, comparisons] = await Promise.all([

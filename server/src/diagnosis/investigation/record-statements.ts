@@ -3,7 +3,7 @@ import { labelPath } from '@broks-forge/sdk/field-labels'
 import { truncate, formatList, pluralize } from '@broks-forge/sdk/format'
 import type { EvaluationJob } from '../../../generated/prisma/client.ts'
 import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
-import { describeDecision, type Decision } from '../../record/decisions/derive-decisions.ts'
+import { describeDecision, isCreation, type Decision } from '../../record/decisions/derive-decisions.ts'
 import { formatMeasuredRate } from '../../record/states/evidence.ts'
 import type { ExplainedChange } from '../../record/blame/explained-changes.ts'
 import { hasEnded } from '../../record/job-sql.ts'
@@ -31,7 +31,7 @@ export function sayOutcome(job: EvaluationJob, title: string) {
 
 export const sayDecision = (name: string, decision: Decision) =>
   say(
-    `${name}: ${lowerFirst(describeDecision(decision))} on ${formatIsoDay(decision.createdAt)}${decision.rationale === null ? ', with no reason on record.' : `: ${quote(decision.rationale)}`}`,
+    `${name}: ${lowerFirst(describeDecision(decision))} on ${formatIsoDay(decision.createdAt)}${decision.rationale === null ? (isCreation(decision) ? ', active as the first version.' : ', with no reason on record.') : `: ${quote(decision.rationale)}`}`,
     decision.publicId,
   )
 

@@ -143,7 +143,9 @@ const PromotionMove = builder
         nullable: true,
         description: 'Null for one that a tried model would make.',
       }),
-      isRollback: t.exposeBoolean('isRollback', { description: 'It is older than the active one.' }),
+      isRollback: t.exposeBoolean('isRollback', {
+        description: 'It is older than the active one, and was active before.',
+      }),
     }),
   })
 

@@ -4,6 +4,9 @@ import { agentSettings } from '../../agents/agents.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { recordProviderUse } from '../../providers/uses.ts'
+import { loadDecisions } from '../../record/decisions/decisions.ts'
+import { wasEverActive } from '../../record/decisions/derive-decisions.ts'
+import { loadReleasePromptId } from '../../record/decisions/releases.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { versionId as publicId } from '../../versions/kinds.ts'
 import { promoteVersion, type Promotion } from '../../versions/lifecycle.ts'
@@ -54,11 +57,15 @@ async function loadPromotionMove(ctx: Context, versionId: string, job: Evaluatio
   const isLive = model
     ? active.fingerprint.startsWith(fingerprintSettings({ ...agentSettings(version), model }))
     : version.id === active.id
-  if (isLive) return []
-  const subject = `${name} v${version.number}${model ? ` with the model ${model}` : ''}`
-  return [
-    { subject, versionId: model ? null : publicId(version), isRollback: !model && version.number < active.number },
-  ]
+  const livePromptId = await loadReleasePromptId(ctx, job.agentId)
+  const dropsPrompt = !job.promptVersionId && livePromptId !== null
+  const addsPrompt = kind === 'PROMPT' && livePromptId !== version.artifactId
+  if (isLive && !dropsPrompt && !addsPrompt) return []
+  const parts = [model ? `the model ${model}` : [], dropsPrompt ? 'no prompt' : []].flat()
+  const subject = `${name} v${version.number}${parts.length > 0 ? ` with ${parts.join(' and ')}` : ''}`
+  const isRollback =
+    !model && version.number < active.number && wasEverActive(await loadDecisions(ctx, version.artifactId), version.id)
+  return [{ subject, versionId: model ? null : publicId(version), isRollback }]
 }
 
 /** What promoting a job would move now. Empty if all that it ran is live. */

@@ -21,7 +21,7 @@ import {
   loadTimeline,
   type TimelineEntry,
 } from './decisions.ts'
-import { describeDecision, findActivatingDecision, type Decision } from './derive-decisions.ts'
+import { describeDecision, findActivatingDecision, isCreation, type Decision } from './derive-decisions.ts'
 
 const RationaleSource = describedEnum('RationaleSource', 'Where a rationale was written.', {
   REASON: 'It was given with the decision.',
@@ -44,6 +44,13 @@ DecisionType.implement({
     id: t.exposeID('publicId'),
     kind: t.expose('kind', { type: MoveKind }),
     headline: t.string({ description: 'Such as "Rolled back to v2".', resolve: describeDecision }),
+    isCreation: t.boolean({
+      description: 'A first version became active by itself. Its kind is PROMOTION.',
+      resolve: isCreation,
+    }),
+    isRollback: t.exposeBoolean('isRollback', {
+      description: 'Its kind is ROLLBACK, and its version had been active before.',
+    }),
     artifact: t.field({ type: Artifact, resolve: ({ artifactId }, _args, ctx) => loadArtifact(ctx, artifactId) }),
     version: t.field({
       type: Version,

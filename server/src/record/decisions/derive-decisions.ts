@@ -17,9 +17,17 @@ export interface Decision extends LoggedMove {
   replacedVersionId: string | null
   replacedBy: Decision | null
   rationale: string | null
+  /** It went back to an older version that had been active. A ROLLBACK may also go to one that never was. */
+  isRollback: boolean
 }
 
 export const movesPointer = ({ kind }: Pick<PointerMove, 'kind'>) => kind === 'PROMOTION' || kind === 'ROLLBACK'
+
+/** A first version becomes active by itself. The log has that as a promotion. */
+export const isCreation = ({ kind, fromVersionId }: LoggedMove) => kind === 'PROMOTION' && fromVersionId === null
+
+export const wasEverActive = (decisions: Decision[], versionId: string) =>
+  decisions.some((decision) => decision.versionId === versionId)
 
 /** It left the pointer where it was. */
 const namesBaseline = ({ fromVersionId, toVersionId }: LoggedMove) => fromVersionId === toVersionId
@@ -50,6 +58,7 @@ export function deriveDecisions(log: LoggedMove[]): Decision[] {
       replacedVersionId: movesPointer(move) && fromVersionId !== toVersionId ? fromVersionId : null,
       replacedBy: null,
       rationale: reason ?? (kind === 'PROMOTION' ? versionNotes || null : null),
+      isRollback: kind === 'ROLLBACK' && nth > 1,
       ...move,
     }
     for (const earlier of standing) if (supersedes(earlier, decision)) earlier.replacedBy = decision
@@ -59,11 +68,12 @@ export function deriveDecisions(log: LoggedMove[]): Decision[] {
 }
 
 /** Such as "Rolled back to v2", without the artifact's name. */
-export function describeDecision(move: LoggedMove) {
+export function describeDecision(move: Decision) {
   const { kind, versionNumber } = move
   if (kind === 'DEPRECATION') return 'Archived'
   if (kind === 'RESTORATION') return 'Restored'
-  if (kind === 'ROLLBACK') return `Rolled back to v${versionNumber}`
+  if (isCreation(move)) return `Created v${versionNumber}`
+  if (move.isRollback) return `Rolled back to v${versionNumber}`
   return namesBaseline(move) ? `Named a baseline for v${versionNumber}` : `Promoted v${versionNumber}`
 }
 

@@ -15,7 +15,7 @@ const ReleaseType = builder.objectRef<Release>('Release').implement({
     promptVersion: t.field({
       type: Version,
       nullable: true,
-      description: 'Of the prompt that the agent was last promoted with, or else the first that it ran.',
+      description: 'Of the prompt that the agent was last promoted with, or else that of its first job. Null for none.',
       resolve: async (release, _args, ctx) => (await loadReleaseParts(ctx, release)).promptVersion,
     }),
     model: t.string({

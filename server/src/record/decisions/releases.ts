@@ -2,7 +2,7 @@
 import type { Artifact } from '../../../generated/prisma/client.ts'
 import { agentSettings } from '../../agents/agents.ts'
 import type { Context } from '../../platform/context.ts'
-import { defineLoader } from '../../platform/graphql/loaders.ts'
+import { defineLoader, groupBy } from '../../platform/graphql/loaders.ts'
 import { loadArtifact } from '../../versions/artifacts.ts'
 import { loadVersion } from '../../versions/versions.ts'
 import { loadDecisions } from './decisions.ts'
@@ -49,22 +49,39 @@ function deriveReleases(ofAgent: Decision[], ofPrompt: Decision[]) {
   return releases
 }
 
-/** The prompt that the agent's last promotion went with, whether of a job or of a prompt that it had run. Else its first. */
-export const loadReleasePromptId = defineLoader(async ({ db }, agentIds: readonly string[]) => {
-  const rows = await db.$queryRaw<{ promptId: string | null }[]>`
-    SELECT (SELECT "artifactId" FROM "Version" WHERE id = (SELECT version FROM (
+interface PromptChoice {
+  agentId: string
+  /** Null for no prompt, which is a release too. */
+  promptId: string | null
+  at: Date
+}
+
+/**
+ * The prompts that an agent has been live with, oldest first: that of its first job, then that of each job that was
+ * promoted, and each that was promoted after the agent had run it. A later job alone is only a trial.
+ */
+export const loadPromptChoices = defineLoader(async ({ db }, agentIds: readonly string[]) => {
+  const rows = await db.$queryRaw<PromptChoice[]>`
+    SELECT a.id AS "agentId", (SELECT "artifactId" FROM "Version" WHERE id = choice.version) AS "promptId", choice.at
+    FROM unnest(${[...new Set(agentIds)]}::uuid[]) AS a(id), LATERAL (
       (SELECT (SELECT "promptVersionId" FROM "EvaluationJob" WHERE id = m."jobId") AS version, "createdAt" AS at
-        FROM "PointerMove" m WHERE "artifactId" = a.id AND "jobId" IS NOT NULL ORDER BY number DESC LIMIT 1)
-      UNION ALL (SELECT "toVersionId", "createdAt" FROM "PointerMove" WHERE "fromVersionId" <> "toVersionId"
+        FROM "PointerMove" m WHERE "artifactId" = a.id AND "jobId" IS NOT NULL)
+      UNION ALL (SELECT "toVersionId", "createdAt" FROM "PointerMove" m WHERE "fromVersionId" <> "toVersionId" AND "jobId" IS NULL
         AND "toVersionId" = ANY (ARRAY(SELECT "promptVersionId" FROM "EvaluationJob"
           -- With the project, the survey index answers this alone.
-          WHERE "projectId" = (SELECT "projectId" FROM "Artifact" WHERE id = a.id) AND "agentId" = a.id)))
-      UNION ALL (SELECT "promptVersionId", '-infinity' FROM "EvaluationJob" j
-        WHERE "agentId" = a.id AND "promptVersionId" IS NOT NULL AND ${DECIDES_STATE} ORDER BY id LIMIT 1)
-    ) signs ORDER BY at DESC LIMIT 1)) AS "promptId"
-    FROM unnest(${agentIds}::uuid[]) WITH ORDINALITY AS a(id, place) ORDER BY place`
-  return rows.map(({ promptId }) => promptId)
+          WHERE "projectId" = (SELECT "projectId" FROM "Artifact" WHERE id = a.id) AND "agentId" = a.id))
+        AND (SELECT j.id FROM "EvaluationJob" j
+          WHERE j."promptVersionId" = m."toVersionId" AND j."agentId" = a.id AND j."createdAt" <= m."createdAt" LIMIT 1) IS NOT NULL)
+      UNION ALL (SELECT "promptVersionId", 'epoch' FROM "EvaluationJob" j WHERE "agentId" = a.id AND ${DECIDES_STATE} ORDER BY id LIMIT 1)
+    ) choice ORDER BY choice.at`
+  const choices = groupBy(rows, ({ agentId }) => agentId)
+  return agentIds.map((id) =>
+    (choices.get(id) ?? []).filter(({ promptId }, index, all) => promptId !== all[index - 1]?.promptId),
+  )
 })
+
+export const loadReleasePromptId = async (ctx: Context, agentId: string) =>
+  (await loadPromptChoices(ctx, agentId)).at(-1)?.promptId ?? null
 
 /** Oldest first. There is always one. */
 export async function loadReleases(ctx: Context, { id }: Pick<Artifact, 'id'>) {

@@ -1,5 +1,7 @@
 // States, observations and evidence.
 import { pluralize } from '@broks-forge/sdk/format'
+import { findStoredDrop, type Drop } from '../../evaluations/drops/drop.ts'
+import { loadVisibleJob } from '../../evaluations/jobs/jobs.ts'
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
 import { loadLiveSummary } from '../../evaluations/progress/live-counts.ts'
@@ -24,7 +26,7 @@ import {
   TIMINGS,
   type Evidence,
 } from './evidence.ts'
-import { assessJob, deriveJobCause, STANCES } from './job-state.ts'
+import { assessJob, deriveJobCause, STANCES, needsFloor } from './job-state.ts'
 import { loadArtifactState, loadVersionState } from './states.ts'
 
 const Stance = describedEnum('Stance', 'What a job says of the versions that it pinned, and of no other.', STANCES)
@@ -88,6 +90,23 @@ const EvidenceType = builder.objectRef<Evidence>('Evidence').implement({
 export const EvidenceConnection = defineConnection(EvidenceType, { isSparse: true })
 registerNode('evidence', EvidenceType.name, findEvidence)
 
+const DropType = builder.objectRef<Drop>('Drop').implement({
+  description: "A fall in a job's answers, found whatever its gate says.",
+  fields: (t) => ({
+    from: t.field({
+      type: EvaluationJob,
+      nullable: true,
+      description: 'The last good job.',
+      resolve: ({ goodId }, _args, ctx) => loadVisibleJob(ctx, goodId),
+    }),
+    delta: t.float({
+      description: 'The change in the share of right answers. A call that errored is no answer.',
+      resolve: ({ before, after }) => after - before,
+    }),
+    regressed: t.exposeInt('regressed', { description: 'How many items got worse.' }),
+  }),
+})
+
 const ONCE_ENDED = {
   nullable: true,
   description: 'Null until it has ended.',
@@ -100,6 +119,16 @@ builder.prismaObjectFields(EvaluationJob, (t) => ({
   isTroubled: t.boolean({
     description: 'Its state is FAILED, or a call errored.',
     resolve: (job) => assessJob(job).isTroubled,
+  }),
+  needsFloor: t.boolean({
+    description: 'It is not troubled, and failed its gate only because it has no floor and no baseline.',
+    resolve: needsFloor,
+  }),
+  drop: t.field({
+    type: DropType,
+    nullable: true,
+    description: 'Null unless its answers are significantly worse than those of an earlier job.',
+    resolve: findStoredDrop,
   }),
   cause: t.string({
     nullable: true,

@@ -98,6 +98,14 @@ export function assessJob(job: AssessableJob): JobAssessment {
 /** As `assessJob` has it, without judging the gate where a call errored. */
 export const isTroubled = (job: AssessableJob) => job.errored > 0 || assessJob(job).isTroubled
 
+/** It failed its gate only because, with no floor and no baseline, every run must pass. Nothing else is wrong with it. */
+export function needsFloor(job: AssessableJob) {
+  const rules = parseGateRules(job)
+  if (rules.minPassRate !== undefined || parseSummary(job)?.paired || isOfKnownFailures(job)) return false
+  if (job.unscored > 0 || isTroubled(job) || judgeGate(job).outcome !== 'FAIL') return false
+  return judgeGate({ ...job, gate: { ...rules, minPassRate: 0 } }).outcome === 'PASS'
+}
+
 export interface JobCause {
   /** Equal for two jobs that went wrong in the same way. */
   key: string

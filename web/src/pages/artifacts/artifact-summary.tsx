@@ -20,7 +20,7 @@ const PassRateHistory = lazy(() =>
 )
 
 const ACTIVATION = graphql(
-  'fragment Activation on Decision { id kind at rationale actor { name } replaced { number } artifact { id name } }',
+  'fragment Activation on Decision { id isRollback at rationale actor { name } replaced { number } artifact { id name } }',
 )
 
 export const ARTIFACT_STATUS = graphql(
@@ -76,10 +76,10 @@ function describeRetirement({ deletedAt, erasedAt, status }: Artifact) {
   return null
 }
 
-function describeMove({ kind, replaced, artifact }: FragmentOf<typeof ACTIVATION>, pageId: string) {
+function describeMove({ isRollback, replaced, artifact }: FragmentOf<typeof ACTIVATION>, pageId: string) {
   if (!replaced) return 'Created'
-  const verb = kind === 'ROLLBACK' ? 'Rolled back' : 'Promoted'
-  const from = `${kind === 'ROLLBACK' ? 'from' : 'over'} v${replaced.number}`
+  const verb = isRollback ? 'Rolled back' : 'Promoted'
+  const from = `${isRollback ? 'from' : 'over'} v${replaced.number}`
   return artifact.id === pageId ? `${verb} ${from}` : `${artifact.name} ${verb.toLowerCase()} ${from}`
 }
 
@@ -113,13 +113,9 @@ function LiveCard({ artifact, isRetired }: { artifact: Artifact; isRetired: bool
             <RecordLink id={decision.id}>{describeMove(decision, id)}</RecordLink> by {decision.actor.name},{' '}
             <RelativeTime at={decision.at} />
           </p>
-          {decision.replaced || decision.rationale ? (
-            <div className="line-clamp-4">
-              <Rationale text={decision.rationale} />
-            </div>
-          ) : (
-            <p className="text-muted">A first version becomes active by itself.</p>
-          )}
+          <div className="line-clamp-4">
+            <Rationale text={decision.rationale} isCreation={!decision.replaced} />
+          </div>
         </div>
       )}
     </Card>
@@ -158,7 +154,7 @@ function ResultsCard({ artifact, jobs }: { artifact: Artifact; jobs: Summary['de
   return (
     <Card
       title={claim ? 'How good it is' : 'How it stands'}
-      aside={claim && <RecordLink id={claim.id}>Open the claim</RecordLink>}
+      aside={claim && <RecordLink id={claim.id}>See the evidence</RecordLink>}
     >
       {claim &&
         (jobs.length === 0 ? (

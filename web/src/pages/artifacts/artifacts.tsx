@@ -157,7 +157,7 @@ function List({ kind }: { kind: ArtifactKindKey }) {
           const list = data.project?.[kind]
           if (!list?.totalCount) {
             const advice = project.canEdit
-              ? `Add the first with "New ${noun}", or name it in a forge.yaml.`
+              ? `Add the first with "New ${noun}".`
               : `They appear here once a member of the team adds one.`
             return (
               <EmptyState icon={Icon} title={q || status ? `No ${noun} matches` : `No ${noun} yet`}>

@@ -20,16 +20,25 @@ const NAMED = 'h-auto! min-h-8 max-w-full whitespace-normal! wrap-anywhere'
 function StepButtons({ kind, versions, job }: Step) {
   const { canEdit } = useProject()
   if (kind === 'PROMOTE' || kind === 'ROLL_BACK')
-    return versions.map((version) => (
-      <PromoteDialog
-        key={version.id}
-        look="primary"
-        className={NAMED}
-        isNamed
-        version={version}
-        active={version.owner.activeVersion}
-      />
-    ))
+    return (
+      <>
+        {versions.map((version) => (
+          <PromoteDialog
+            key={version.id}
+            look="primary"
+            className={NAMED}
+            isNamed
+            version={version}
+            active={version.owner.activeVersion}
+          />
+        ))}
+        {job && (
+          <InvestigationLink id={job.id} className={buttonClass()}>
+            <Search /> See why
+          </InvestigationLink>
+        )}
+      </>
+    )
   if (kind === 'RUN')
     return versions.map((version) => (
       <StartJob
@@ -49,12 +58,18 @@ function StepButtons({ kind, versions, job }: Step) {
       </Link>
     )
   if (!job) return null
-  if (kind === 'TOP_UP')
+  const whyLocal = job.runner && (job.runner.callsAgent ? AGENT_IS_LOCAL : SCORER_IS_LOCAL)
+  if (kind === 'TOP_UP') return canEdit && <TopUp id={job.id} whyLocal={whyLocal} />
+  if (kind === 'SET_FLOOR') {
+    const pinned = [job.agentVersion, job.datasetVersion, job.promptVersion, job.profileVersion]
+    const model = job.model === job.agentVersion.model ? null : job.model
+    const preset = { versions: pinned, options: { ...job, model } }
     return (
-      canEdit && (
-        <TopUp id={job.id} whyLocal={job.runner && (job.runner.callsAgent ? AGENT_IS_LOCAL : SCORER_IS_LOCAL)} />
-      )
+      <StartJob look="primary" className={NAMED} preset={preset} whyLocal={whyLocal}>
+        Run with a lowest pass rate
+      </StartJob>
     )
+  }
   return kind === 'WAIT' ? (
     <JobLink id={job.id} className={buttonClass()}>
       Watch the job

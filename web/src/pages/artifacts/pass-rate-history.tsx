@@ -19,6 +19,10 @@ const formatTime = (at: string) =>
 
 const nameVersion = ({ artifact, number }: VersionRef) => `${artifact.name} v${number}`
 
+/** On a prompt's chart, the prompt's version alone would hide that the agent changed. */
+const hasSeveralAgentVersions = (events: HistoryEvent[]) =>
+  new Set(events.flatMap(({ job }) => job?.agentVersion.id ?? [])).size > 1
+
 const JobMark = ({ x, y, isCandidate }: Place & { isCandidate?: boolean }) => (
   <Circle cx={x} cy={y} r={4} strokeWidth={1.5} className={isCandidate ? 'fill-raised stroke-muted' : 'fill-accent'} />
 )
@@ -71,6 +75,7 @@ function Marks({ events, isPrompt, area }: { events: HistoryEvent[]; isPrompt: b
   const lines = [...new Set(points.flatMap(({ line }) => line ?? []))]
   const [first, last] = [events[0], events.at(-1)].map((event) => event && formatTime(event.at))
   const isRoomy = slotWidth >= 22
+  const namesBoth = isPrompt && hasSeveralAgentVersions(events)
   return (
     <>
       {events.map(
@@ -83,7 +88,7 @@ function Marks({ events, isPrompt, area }: { events: HistoryEvent[]; isPrompt: b
                 strokeDasharray="3 3"
                 className="stroke-muted/60"
               />
-              <ReleaseMark x={x(index)} y={top - 11} isRollback={decision.kind === 'ROLLBACK'} />
+              <ReleaseMark x={x(index)} y={top - 11} isRollback={decision.isRollback} />
               {isRoomy && (
                 <text x={x(index)} y={top - 21} textAnchor="middle" className="fill-ink">
                   {slotWidth >= 70 && !isPrompt && getArtifactKindKey(decision.version.id) === 'prompts' && 'prompt '}v
@@ -113,9 +118,10 @@ function Marks({ events, isPrompt, area }: { events: HistoryEvent[]; isPrompt: b
             className="stroke-muted/30"
           />
           <JobMark {...place} isCandidate={line === null} />
-          {isRoomy && (
+          {(namesBoth ? slotWidth >= 44 : isRoomy) && (
             <text x={place.x} y={bottom + 16} textAnchor="middle">
               v{(isPrompt ? job.promptVersion : job.agentVersion)?.number}
+              {namesBoth && `${slotWidth >= 100 ? ', agent ' : '/'}v${job.agentVersion.number}`}
             </text>
           )}
         </g>
@@ -189,6 +195,7 @@ export function PassRateHistory({
             ? `The last ${jobs.length} of ${formatCount(chosen.jobCount)} whole jobs`
             : 'Whole jobs'}{' '}
           in order, with 95% intervals.
+          {isPrompt && hasSeveralAgentVersions(events) && " Each has the prompt's version, then the agent's."}
           {events.some(({ line }) => line !== null && line > 1) &&
             ' The line breaks where the items or their grading changed.'}
         </p>

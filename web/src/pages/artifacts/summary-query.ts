@@ -1,4 +1,5 @@
 import { graphql, type ResultOf } from '../../api/graphql.ts'
+import { GATE_RULES } from '../../ui/forms/evaluation/gate-rules.ts'
 import { VERSION_REF } from '../../ui/navigation/links.tsx'
 
 const JOB = graphql(
@@ -42,6 +43,9 @@ export const SUMMARY = graphql(
           question
           versions {
             ...VersionRef
+            activation {
+              id
+            }
             ... on AgentVersion {
               runOn
             }
@@ -58,7 +62,25 @@ export const SUMMARY = graphql(
             }
           }
           job {
-            id
+            ...MeasuredJob
+            agentVersion {
+              model
+            }
+            profileVersion {
+              ...VersionRef
+            }
+            gate {
+              ...GateRules
+            }
+            model
+            concurrency
+            trials
+            maxTrials
+            retries
+            timeoutMs
+            spanWaitMs
+            maxCostUsd
+            slices
             runner {
               callsAgent
             }
@@ -89,7 +111,7 @@ export const SUMMARY = graphql(
             }
             decision {
               id
-              kind
+              isRollback
               headline
               rationale
               actor {
@@ -104,7 +126,7 @@ export const SUMMARY = graphql(
       }
     }
   `,
-  [JOB, VERSION_REF],
+  [GATE_RULES, JOB, VERSION_REF],
 )
 
 export type Summary = NonNullable<ResultOf<typeof SUMMARY>['artifactSummary']>

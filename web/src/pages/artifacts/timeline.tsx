@@ -40,6 +40,8 @@ const TIMELINE = graphql(
                 id
                 kind
                 headline
+                isCreation
+                isRollback
                 baseline {
                   id
                 }
@@ -64,7 +66,7 @@ const TIMELINE = graphql(
 
 type Entry = Extract<ResultOf<typeof TIMELINE>['node'], { timeline: unknown }>['timeline']['nodes'][number]
 
-const ICONS = { PROMOTION: ArrowUp, ROLLBACK: Undo2, DEPRECATION: Archive, RESTORATION: ArchiveRestore }
+const ICONS = { PROMOTION: ArrowUp, ROLLBACK: ArrowUp, DEPRECATION: Archive, RESTORATION: ArchiveRestore }
 
 const HEADLINE = 'font-semibold hover:text-accent hover:underline'
 
@@ -74,7 +76,7 @@ function TimelineEntry({ entry }: { entry: Entry }) {
   const { at, actor, rationale, version, decision, diff, evidence } = entry
   const [{ open }, change] = useUrlState()
   const isOpen = open === getEntryKey(entry)
-  const Icon = decision ? ICONS[decision.kind] : GitCommitHorizontal
+  const Icon = decision ? (decision.isRollback ? Undo2 : ICONS[decision.kind]) : GitCommitHorizontal
   return (
     <li className="relative ml-3 flex flex-col gap-2 border-l pb-6 pl-7 last:border-transparent last:pb-0">
       <span
@@ -116,7 +118,7 @@ function TimelineEntry({ entry }: { entry: Entry }) {
           </Button>
         )}
       </div>
-      {(decision || rationale) && <Rationale text={rationale} />}
+      {(decision || rationale) && <Rationale text={rationale} isCreation={decision?.isCreation} />}
       {diff && isOpen && <VersionDiffView from={diff.from.id} to={version.id} />}
       {evidence.totalCount > 0 && (
         <div className="card overflow-clip">

@@ -15,7 +15,7 @@ export const VERSION_DETAIL = graphql(
         name
       }
       activation {
-        kind
+        isRollback
         at
         actor {
           name

@@ -106,7 +106,7 @@ function Detail({ version, active, canPromote, others }: Props & { others: Omit<
             Made by {version.createdBy.name}, <RelativeTime at={version.createdAt} />
             {activation?.replaced && (
               <>
-                . {activation.kind === 'ROLLBACK' ? 'Made active again' : 'Promoted'} by {activation.actor.name},{' '}
+                . {activation.isRollback ? 'Made active again' : 'Promoted'} by {activation.actor.name},{' '}
                 <RelativeTime at={activation.at} />
               </>
             )}

@@ -2,7 +2,14 @@ import { formatCount } from '@broks-forge/sdk/format'
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
 import { DeltaText } from '../../ui/jobs/bars.tsx'
 import { JOB_COLUMNS, JOB_PINS } from '../../ui/jobs/job-columns.tsx'
-import { ArtifactLink, CompareLink, InvestigationLink, JobLink } from '../../ui/navigation/links.tsx'
+import {
+  ArtifactLink,
+  CompareLink,
+  formatJobName,
+  InvestigationLink,
+  JOB_NAME,
+  JobLink,
+} from '../../ui/navigation/links.tsx'
 import { Section } from '../../ui/layout/page.tsx'
 import { Pager, type PagerProps } from '../../ui/controls/pager.tsx'
 import { RecordState } from '../../ui/record/labels.tsx'
@@ -23,7 +30,15 @@ export const REGRESSIONS = graphql(
       }
       nodes {
         ...JobPins
+        drop {
+          delta
+          regressed
+          from {
+            ...JobName
+          }
+        }
         comparison {
+          verdict
           regressed
           improved
           delta
@@ -38,7 +53,7 @@ export const REGRESSIONS = graphql(
       }
     }
   `,
-  [JOB_PINS],
+  [JOB_NAME, JOB_PINS],
 )
 
 type Paging = Omit<PagerProps, 'list'>
@@ -94,19 +109,37 @@ export const Concerns = ({ concerns, ...paging }: Paging & { concerns: FragmentO
     </Section>
   )
 
+type Regression = FragmentOf<typeof REGRESSIONS>['nodes'][number]
+
+/** What it fell from: its gate's baseline if it regressed against that, or else the last good job. */
+function describeFall({ comparison, drop }: Regression) {
+  if (drop && comparison?.verdict !== 'REGRESSED')
+    return {
+      points: { delta: drop.delta, deltaInterval: null },
+      against: drop.from?.id,
+      name: drop.from && formatJobName(drop.from),
+      items: `${formatCount(drop.regressed)} worse`,
+    }
+  if (!comparison) return {}
+  const { delta, regressed, improved, baseline } = comparison
+  const isCompared = delta !== null && regressed !== null && improved !== null
+  const items = isCompared ? `${formatCount(regressed)} worse, ${formatCount(improved)} better` : undefined
+  return { points: comparison, name: baseline.name, items }
+}
+
 export const Regressions = ({ regressions, ...paging }: Paging & { regressions: FragmentOf<typeof REGRESSIONS> }) =>
   regressions.totalCount > 0 && (
     <Section title="Regressions in the last 14 days" aside={<Pager list={regressions} {...paging} />}>
       <DataTable
         label="Regressions"
-        rows={regressions.nodes}
+        rows={regressions.nodes.map((job) => ({ ...job, fall: describeFall(job) }))}
         keyOf={({ id }) => id}
         columns={[
           {
             title: 'Points',
-            cell: ({ id, comparison }) => (
-              <CompareLink id={id} className="row-link">
-                {comparison ? <DeltaText {...comparison} /> : 'Regressed'}
+            cell: ({ id, fall: { points, against } }) => (
+              <CompareLink id={id} against={against} className="row-link">
+                {points ? <DeltaText {...points} /> : 'Regressed'}
               </CompareLink>
             ),
           },
@@ -114,21 +147,15 @@ export const Regressions = ({ regressions, ...paging }: Paging & { regressions: 
           { ...JOB_COLUMNS.dataset, optional: true },
           JOB_COLUMNS.prompt,
           {
-            title: 'Baseline',
+            title: 'Set against',
             fit: 'text',
-            cell: ({ comparison }) => comparison?.baseline.name ?? <Dash meaning="Private" />,
+            cell: ({ fall }) => fall.name ?? <Dash meaning="Private" />,
           },
 
           {
             title: 'Items',
             fit: 'number',
-            cell: ({ comparison }) =>
-              comparison &&
-              (comparison.delta === null || comparison.regressed === null || comparison.improved === null ? (
-                <Dash meaning="Not compared" />
-              ) : (
-                `${formatCount(comparison.regressed)} worse, ${formatCount(comparison.improved)} better`
-              )),
+            cell: ({ fall }) => fall.items ?? <Dash meaning="Not compared" />,
           },
           JOB_COLUMNS.when,
         ]}

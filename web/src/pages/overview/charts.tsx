@@ -5,15 +5,20 @@ import { PassRateChart } from '../../ui/charts/day-chart.tsx'
 import { formatShareTick, IntervalMark } from '../../ui/charts/plot.tsx'
 import { SlotPlot, type SlotArea } from '../../ui/charts/slot-plot.tsx'
 import { TONE_FILLS } from '../../ui/charts/tone-fills.ts'
-import { StatusLabel, TONES } from '../../ui/display/status.tsx'
+import { StatusLabel, TONES, type StatusDisplay } from '../../ui/display/status.tsx'
 import { RateText, type PassRateData } from '../../ui/jobs/bars.tsx'
 import { getJobStatusDisplay, type JobRow } from '../../ui/jobs/job-state.ts'
 import { Card } from '../../ui/layout/page.tsx'
 import { formatJobName, ProjectLink, useOpenJob } from '../../ui/navigation/links.tsx'
 
-function JobBar({ job, x, area: { y, bottom, slotWidth } }: { job: JobRow; x: number; area: SlotArea }) {
+type Job = JobRow & { needsFloor: boolean }
+
+const getDisplay = (job: Job): StatusDisplay =>
+  job.needsFloor ? { tone: 'unknown', word: 'No lowest pass rate was set' } : getJobStatusDisplay(job)
+
+function JobBar({ job, x, area: { y, bottom, slotWidth } }: { job: Job; x: number; area: SlotArea }) {
   const { passRate, passRateInterval } = job.summary
-  const { tone } = getJobStatusDisplay(job)
+  const { tone } = getDisplay(job)
   const { Icon, text } = TONES[tone]
   const width = Math.min(slotWidth * 0.6, 40)
   const height = passRate === null ? 0 : Math.max(2, bottom - y(passRate))
@@ -37,7 +42,7 @@ function JobBar({ job, x, area: { y, bottom, slotWidth } }: { job: JobRow; x: nu
 }
 
 /** Bars with no line between them, since the jobs may be of different agents and datasets. */
-function Trend({ jobs }: { jobs: JobRow[] }) {
+function Trend({ jobs }: { jobs: Job[] }) {
   const openJob = useOpenJob()
   return (
     <SlotPlot
@@ -51,7 +56,7 @@ function Trend({ jobs }: { jobs: JobRow[] }) {
       tooltip={(job) => (
         <>
           <p className="font-medium">{formatJobName(job)}</p>
-          <StatusLabel {...getJobStatusDisplay(job)} />
+          <StatusLabel {...getDisplay(job)} />
           <RateText {...job.summary} unscored={job.progress.unscored} />
         </>
       )}
@@ -63,7 +68,7 @@ function Trend({ jobs }: { jobs: JobRow[] }) {
 
 interface Props {
   /** Both are oldest first. */
-  jobs: JobRow[]
+  jobs: Job[]
   days: (PassRateData & { date: string; unscored: number })[]
 }
 
@@ -71,6 +76,9 @@ export const OverviewCharts = ({ jobs, days }: Props) => (
   <div className="grid gap-4 lg:grid-cols-2">
     <Card title="Pass rate of recent jobs" aside="With 95% intervals, oldest first">
       <Trend jobs={jobs} />
+      {jobs.some(({ needsFloor }) => needsFloor) && (
+        <p className="text-xs text-muted">Grey: no lowest pass rate was set, so every run had to pass.</p>
+      )}
     </Card>
     <Card title="Pass rate by day" aside={<ProjectLink page="analytics">Analytics</ProjectLink>}>
       <PassRateChart days={days} note={({ unscored }) => unscored > 0 && `${formatCount(unscored)} unscored`} />

@@ -60,6 +60,10 @@ const OVERVIEW = graphql(
         }
         evaluationJobs(first: 12) {
           ...JobRows
+          nodes {
+            id
+            needsFloor
+          }
         }
         analytics(days: 14, timeZone: $timeZone) {
           days {
@@ -110,7 +114,9 @@ function Dashboard({ project }: { project: Project }) {
   const ended = evaluationJobs.nodes.filter((job) => !active.some(({ id }) => id === job.id))
   return (
     <>
-      <StatusBanner {...STATE_LABELS[attention.state]}>{attention.headline}</StatusBanner>
+      <StatusBanner {...STATE_LABELS[attention.state]} {...(attention.state === 'FAILED' && { word: 'Action needed' })}>
+        {attention.headline}
+      </StatusBanner>
       <Concerns
         concerns={attention.concerns}
         after={cursors.concerns}

@@ -19,6 +19,7 @@ const DECISION = graphql(
           at
           rationale
           rationaleSource
+          isCreation
           actor {
             name
           }
@@ -66,7 +67,7 @@ export const DecisionPage = ({ id, after }: RecordAddress) => (
           title="Why"
           aside={decision.rationaleSource === 'NOTES' && <span className="text-muted">From the version's notes</span>}
         >
-          <Rationale text={decision.rationale} />
+          <Rationale text={decision.rationale} isCreation={decision.isCreation} />
         </Section>
         <DescriptionList
           rows={[

@@ -65,6 +65,7 @@ const DecisionCard = ({ id, title, state, at, artifact, decision }: Entry) =>
         </p>
       </div>
       <DescriptionList
+        isProse
         rows={[
           ['Why', decision.rationale ?? <span className="text-muted">No reason was given.</span>],
           ['What came of it', decision.outcome],

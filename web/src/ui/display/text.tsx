@@ -54,9 +54,12 @@ export function TextBlock({ label, mono, children }: { label: string; mono?: boo
 }
 
 /** Rows whose value is null or false are left out. */
-export function DescriptionList({ rows }: { rows: [name: string, value: ReactNode][] }) {
+/** With `isProse`, a phone has each value under its name, at full width. */
+export function DescriptionList({ rows, isProse }: { rows: [name: string, value: ReactNode][]; isProse?: boolean }) {
   return (
-    <dl className="grid grid-cols-[minmax(7rem,max-content)_minmax(0,1fr)] gap-x-6 gap-y-1.5">
+    <dl
+      className={`grid grid-cols-[minmax(7rem,max-content)_minmax(0,1fr)] gap-x-6 gap-y-1.5 ${isProse ? 'max-sm:grid-cols-1 max-sm:gap-y-0 max-sm:[&>dd+dt]:mt-2' : ''}`}
+    >
       {rows.map(
         ([name, value]) =>
           value != null &&

@@ -2,7 +2,7 @@ import { useRouter } from '@tanstack/react-router'
 import clsx from 'clsx'
 import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
-import { useEffect, useState, type ComponentProps, type ReactNode } from 'react'
+import { useEffect, useRef, useState, type ComponentProps, type ReactNode } from 'react'
 import { InDialogContext, useFreezePage } from '../../api/dialog-freeze.ts'
 import { Button } from '../controls/button.tsx'
 import { TextField } from '../forms/fields.tsx'
@@ -32,9 +32,27 @@ function Body({ close, children }: { close(): void; children: ReactNode }) {
   return <InDialogContext value>{children}</InDialogContext>
 }
 
+/** What a dialog does may remove the button that opened it, and the focus with it. The page then takes the focus. */
+function useFocusFallback(open: boolean) {
+  const wasOpened = useRef(false)
+  useEffect(() => {
+    wasOpened.current ||= open
+  }, [open])
+  useEffect(
+    () => () => {
+      if (!wasOpened.current) return
+      setTimeout(() => {
+        if (document.activeElement === document.body) document.getElementById('main')?.focus({ preventScroll: true })
+      })
+    },
+    [],
+  )
+}
+
 /** Esc and the close button ask before they discard anything. The `close` that its content is given does not. */
 export function Dialog({ trigger, title, about, wide, children }: Props) {
   const [open, setOpen] = useState(false)
+  useFocusFallback(open)
   const close = () => setOpen(false)
   const dismiss = async () => (await confirmDiscard(listUnsaved('dialog'))) && close()
   return (

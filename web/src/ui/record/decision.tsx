@@ -4,11 +4,19 @@ import { Rationale } from './labels.tsx'
 import { RelativeTime } from '../display/text.tsx'
 
 export const DECISION = graphql(
-  'fragment DecisionNote on Decision { id headline rationale at actor { name } artifact { name } }',
+  'fragment DecisionNote on Decision { id headline isCreation rationale at actor { name } artifact { name } }',
 )
 
 /** What was decided, by whom, when and why. */
-export const DecisionNote = ({ id, headline, rationale, at, actor, artifact }: FragmentOf<typeof DECISION>) => (
+export const DecisionNote = ({
+  id,
+  headline,
+  isCreation,
+  rationale,
+  at,
+  actor,
+  artifact,
+}: FragmentOf<typeof DECISION>) => (
   <div className="flex flex-col gap-2">
     <div className="flex flex-wrap gap-x-3">
       <RecordLink id={id} className="link font-medium wrap-anywhere">
@@ -18,6 +26,6 @@ export const DecisionNote = ({ id, headline, rationale, at, actor, artifact }: F
         {actor.name}, <RelativeTime at={at} />
       </span>
     </div>
-    <Rationale text={rationale} />
+    <Rationale text={rationale} isCreation={isCreation} />
   </div>
 )

@@ -15,8 +15,8 @@ export const RecordState = ({ state }: { state: Schema<'State'> | null }) =>
   state ? <StatusLabel {...STATE_LABELS[state]} /> : <Dash meaning="It has no state" />
 
 export const STANCE_LABELS: Record<Schema<'Stance'>, StatusDisplay> = {
-  SUPPORTS: { tone: 'good', word: 'Supports' },
-  CONTRADICTS: { tone: 'bad', word: 'Contradicts' },
+  SUPPORTS: { tone: 'good', word: 'Passed' },
+  CONTRADICTS: { tone: 'bad', word: 'Failed' },
   INCONCLUSIVE: { tone: 'warn', word: 'Inconclusive' },
 }
 
@@ -42,10 +42,13 @@ export const TIMING_LABELS: Record<Schema<'Timing'>, string> = {
   SINCE: 'Learned since',
 }
 
+export const describeNoReason = (isCreation?: boolean) =>
+  isCreation ? 'A first version becomes active by itself.' : 'No reason was given.'
+
 /** Someone's reason, word for word. */
-export const Rationale = ({ text }: { text: string | null }) =>
+export const Rationale = ({ text, isCreation }: { text: string | null; isCreation?: boolean | undefined }) =>
   text ? (
     <blockquote className="border-l-2 border-edge pl-3 whitespace-pre-wrap wrap-anywhere">{text}</blockquote>
   ) : (
-    <p className="text-muted">No reason was given.</p>
+    <p className="text-muted">{describeNoReason(isCreation)}</p>
   )

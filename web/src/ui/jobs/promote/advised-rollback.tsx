@@ -8,7 +8,7 @@ export const ADVISED_ROLLBACK = graphql(
 )
 
 const TARGET = graphql(
-  'query RollbackTarget($id: ID!) { node(id: $id) { ... on Version { ...VersionRef owner: artifact { status activeVersion { id number } } } } }',
+  'query RollbackTarget($id: ID!) { node(id: $id) { ... on Version { ...VersionRef activation { id } owner: artifact { status activeVersion { id number } } } } }',
   [VERSION_REF],
 )
 

@@ -31,7 +31,8 @@ const PROMOTE_JOB = graphql(`
 `)
 
 interface Props extends ButtonProps {
-  version: VersionRef
+  /** Without an `activation` it was never active, so going to it is no rollback. */
+  version: VersionRef & { activation?: object | null }
   active: Omit<VersionRef, 'artifact'>
   /** The button says what will move, where the page around it does not. */
   isNamed?: boolean
@@ -89,7 +90,7 @@ export function PromoteDialog({ version, active, job, isNamed, ...button }: Prop
   if (!useProject().canEdit) return null
   const own = `${version.artifact.name} v${version.number}`
   const moves = job?.promotionMoves ?? [
-    { subject: own, versionId: version.id, isRollback: version.number < active.number },
+    { subject: own, versionId: version.id, isRollback: version.number < active.number && Boolean(version.activation) },
   ]
   const subject = moves.map((move) => move.subject).join(' and ')
   const isRollback = moves.length > 0 && moves.every((move) => move.isRollback)
