@@ -225,7 +225,7 @@ export const CAUSES = {
     'CHANGE',
     'PROMPT_REGRESSION',
     'The prompt changed',
-    'Read the diff, and go back to the earlier prompt or keep only a part of the edit.',
+    'Read the diff, and undo the change of prompt or keep only a part of it.',
   ),
   MODEL_CHANGE: defineCause(
     'CHANGE',

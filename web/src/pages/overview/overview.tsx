@@ -16,7 +16,7 @@ import { listUnsaved } from '../../ui/navigation/unsaved-changes.ts'
 import { useUrlState } from '../../ui/navigation/url-state.ts'
 import { useProject } from '../../ui/navigation/workspace.ts'
 import { Concerns, CONCERNS, Regressions, REGRESSIONS } from './attention.tsx'
-import { JOB_ROWS } from '../../ui/jobs/job-state.ts'
+import { JOB_ROW, JOB_ROWS } from '../../ui/jobs/job-state.ts'
 
 const FirstRun = lazy(() =>
   import('./first-run.tsx').then((page) => ({ default: page.FirstRun }), explainChunkLoadError),
@@ -59,9 +59,9 @@ const OVERVIEW = graphql(
           ...JobRows
         }
         evaluationJobs(first: 12) {
-          ...JobRows
+          totalCount
           nodes {
-            id
+            ...JobRow
             needsFloor
           }
         }
@@ -79,7 +79,7 @@ const OVERVIEW = graphql(
       }
     }
   `,
-  [JOB_ROWS, CONCERNS, REGRESSIONS],
+  [JOB_ROW, JOB_ROWS, CONCERNS, REGRESSIONS],
 )
 
 type Project = NonNullable<ResultOf<typeof OVERVIEW>['project']>
