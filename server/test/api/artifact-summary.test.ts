@@ -144,8 +144,10 @@ test('only a version that was active is rolled back to, and a first one was not 
     'PROMOTION Promoted v3',
     'ROLLBACK Promoted v2',
   ])
-  const { timeline } = await shop.run(`{ investigation(job: "${first.id}") { timeline { nodes { text } } } }`)
-  expect(timeline.nodes[0].text).toMatch(/^bot: created v1 on .*, active as the first version\.$/)
+  const { timeline } = await shop.run(
+    `{ investigation(job: "${first.id}") { timeline { nodes { statement { text } } } } }`,
+  )
+  expect(timeline.nodes[0].statement.text).toMatch(/^bot: created v1 on .*, active as the first version\.$/)
 })
 
 test('a line joins only released builds with the same items and grading, and parts are left out', async () => {
