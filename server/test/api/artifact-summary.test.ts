@@ -116,6 +116,8 @@ test('a trial of a prompt is not live until its job is promoted', async () => {
   expect(promotionMoves).toEqual([{ subject: 'wording v2' }])
   await shop.act('promoteEvaluation', kind.id)
   expect((await live()).release.promptVersion).toEqual({ id: kind.promptVersion.id })
+  const { releases } = await shop.read(plain.agent.id, 'Agent', 'releases { nodes { promptVersion { id } } }')
+  expect(releases.nodes).toEqual([{ promptVersion: { id: kind.promptVersion.id } }, { promptVersion: null }])
   const back = await shop.read(plain.id, 'EvaluationJob', 'promotionMoves { subject }')
   expect(back.promotionMoves).toEqual([{ subject: 'bot v1 with no prompt' }])
 })

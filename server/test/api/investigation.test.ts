@@ -107,7 +107,8 @@ test('a fall behind the same URL asks first about a redeploy, and the job says t
   const job = await run({ wrong: BAD })
   const { actions } = await team.run(INVESTIGATION, { job: job.id })
   expect(actions[0].text).toMatch(/was redeployed. If it was, record that as a new version/)
-  const readDrop = async ({ id }) => (await team.node(id, '... on EvaluationJob { dropHeadline }')).dropHeadline
+  const readDrop = async ({ id }) =>
+    (await team.node(id, '... on EvaluationJob { drop { headline } }')).drop?.headline ?? null
   expect([await readDrop(good), await readDrop(job)]).toEqual([null, expect.stringContaining('from 100% to 25%')])
 })
 

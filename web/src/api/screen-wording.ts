@@ -16,7 +16,7 @@ const WRITTEN_BY_FORGE: Record<string, string[] | undefined> = {
   Concern: ['reason'],
   ErasurePreview: ['goes', 'stays'],
   Estimate: ['notes'],
-  EvaluationJob: ['cause', 'dropHeadline', 'runnerNote', 'statusReason'],
+  EvaluationJob: ['cause', 'runnerNote', 'statusReason'],
   Evidence: ['reason'],
   Gate: ['notes', 'reasons'],
   Finding: ['title'],

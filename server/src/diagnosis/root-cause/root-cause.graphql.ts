@@ -1,5 +1,4 @@
 import { ComparisonType } from '../../comparisons/comparison.graphql.ts'
-import { describeDrop, findStoredDrop } from '../../evaluations/drops/drop.ts'
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { builder, describedEnum } from '../../platform/graphql/builder.ts'
 import { BasisEnum, ConfidenceEnum, Reference, toReferences } from '../../record/vocabulary.graphql.ts'
@@ -62,17 +61,6 @@ builder.prismaObjectField(EvaluationJob, 'rootCause', (t) =>
     type: RootCauseType,
     description: "It is set against the gate's baseline, or else the last good job of its agent and dataset.",
     resolve: (job, _args, ctx) => loadRootCause(ctx, job),
-  }),
-)
-
-builder.prismaObjectField(EvaluationJob, 'dropHeadline', (t) =>
-  t.string({
-    nullable: true,
-    description: 'How its answers fell from an earlier job, whatever its gate says. Null if they did not.',
-    resolve(job) {
-      const drop = findStoredDrop(job)
-      return drop && describeDrop(drop)
-    },
   }),
 )
 

@@ -19,26 +19,21 @@ export interface Release {
   decision: Decision
 }
 
-const filterVersionChanges = (log: Decision[]) =>
-  log.filter((d) => movesPointer(d) && d.fromVersionId !== d.toVersionId)
-
 /** The promotion of a job moves both pointers, and a first job makes both first versions. */
 const areOneStep = (a: Decision, b: Decision) =>
   a.artifactId !== b.artifactId && (b.fromVersionId === null || (a.jobId !== null && a.jobId === b.jobId))
 
-/** Both logs, and the result, are oldest first. */
-function deriveReleases(ofAgent: Decision[], ofPrompt: Decision[]) {
-  const moves = [...filterVersionChanges(ofAgent), ...filterVersionChanges(ofPrompt)].sort(
-    (a, b) => Number(a.createdAt) - Number(b.createdAt),
-  )
+/** `log` has the decisions of the agent and of each prompt that it has had. The result is oldest first. */
+function deriveReleases(agentId: string, log: Decision[], choices: PromptChoice[]) {
   const releases: Release[] = []
-  let promptVersionId: string | null = null
-  for (const decision of moves) {
+  const active = new Map<string | null | undefined, string>()
+  for (const decision of log.filter(movesPointer).sort((a, b) => Number(a.createdAt) - Number(b.createdAt))) {
+    active.set(decision.artifactId, decision.versionId)
     const last = releases.at(-1)
-    const isOfAgent = decision.artifactKind === 'AGENT'
-    if (!isOfAgent) promptVersionId = decision.versionId
-    const agentVersionId = isOfAgent ? decision.versionId : last?.agentVersionId
-    if (!agentVersionId) continue
+    const agentVersionId = active.get(agentId)
+    const promptVersionId = active.get(choices.findLast(({ at }) => at <= decision.createdAt)?.promptId) ?? null
+    if (!agentVersionId || (agentVersionId === last?.agentVersionId && promptVersionId === last.promptVersionId))
+      continue
     if (last && areOneStep(last.decision, decision)) {
       Object.assign(last, { agentVersionId, promptVersionId })
       continue
@@ -85,8 +80,10 @@ export const loadReleasePromptId = async (ctx: Context, agentId: string) =>
 
 /** Oldest first. There is always one. */
 export async function loadReleases(ctx: Context, { id }: Pick<Artifact, 'id'>) {
-  const [own, promptId] = await Promise.all([loadDecisions(ctx, id), loadReleasePromptId(ctx, id)])
-  return deriveReleases(own, promptId ? await loadDecisions(ctx, promptId) : [])
+  const [own, choices] = await Promise.all([loadDecisions(ctx, id), loadPromptChoices(ctx, id)])
+  const promptIds = new Set(choices.flatMap(({ promptId }) => promptId ?? []))
+  const ofPrompts = await Promise.all([...promptIds].map((promptId) => loadDecisions(ctx, promptId)))
+  return deriveReleases(id, [own, ...ofPrompts].flat(), choices)
 }
 
 export async function loadReleaseParts(ctx: Context, { agentVersionId, promptVersionId }: Release) {

@@ -1,6 +1,6 @@
 // States, observations and evidence.
 import { pluralize } from '@broks-forge/sdk/format'
-import { findStoredDrop, type Drop } from '../../evaluations/drops/drop.ts'
+import { describeDrop, findStoredDrop, type Drop } from '../../evaluations/drops/drop.ts'
 import { loadVisibleJob } from '../../evaluations/jobs/jobs.ts'
 import { EvaluationJob } from '../../evaluations/jobs/jobs.graphql.ts'
 import { addRunnerNote } from '../../evaluations/jobs/runner-note.ts'
@@ -93,6 +93,7 @@ registerNode('evidence', EvidenceType.name, findEvidence)
 const DropType = builder.objectRef<Drop>('Drop').implement({
   description: "A fall in a job's answers, found whatever its gate says.",
   fields: (t) => ({
+    headline: t.string({ resolve: describeDrop }),
     from: t.field({
       type: EvaluationJob,
       nullable: true,

@@ -20,7 +20,7 @@ import { PagedTable } from '../../ui/display/table.tsx'
 import { Dash, RelativeTime } from '../../ui/display/text.tsx'
 
 export const JOB_RECORD = graphql(
-  'fragment JobRecord on EvaluationJob { state stateReason dropHeadline isTroubled observation { id } evidence { id } }',
+  'fragment JobRecord on EvaluationJob { state stateReason drop { headline } isTroubled observation { id } evidence { id } }',
 )
 
 const PRECEDENTS = graphql(
@@ -152,9 +152,9 @@ function Precedents({ id, isTroubled }: { id: string; isTroubled: boolean }) {
 }
 
 export function JobRecord({ job }: { job: JobRow & FragmentOf<typeof JOB_RECORD> }) {
-  const { id, state, stateReason, dropHeadline, observation, evidence } = job
+  const { id, state, stateReason, drop, observation, evidence } = job
   if (!observation || !evidence) return null
-  const inBanner = [getJobHeadline(job), dropHeadline]
+  const inBanner = [getJobHeadline(job), drop?.headline]
   const isSaid = [...inBanner, inBanner.join(' ')].includes(stateReason)
   return (
     <section aria-label="On record" className="card -mt-2 divide-y divide-line">

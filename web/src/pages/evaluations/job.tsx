@@ -156,9 +156,9 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         }
       >
         {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
-        {job.dropHeadline && (
+        {job.drop && (
           <span className="mt-1 block font-medium">
-            {job.dropHeadline}{' '}
+            {job.drop.headline}{' '}
             <InvestigationLink id={job.id} className="link underline">
               See why
             </InvestigationLink>

@@ -1,4 +1,4 @@
-// What a new job starts from: the agent's last dataset, prompt and floor, and that dataset's last profile.
+// What a new job starts from: the agent's live prompt, its last dataset and floor, and that dataset's last profile.
 import { useState } from 'react'
 import { graphql } from '../../../api/graphql.ts'
 import { useApiQuery } from '../../../api/use-api-query.ts'
@@ -9,6 +9,15 @@ const LAST_JOB = graphql(`
   query LastJob($id: ID!) {
     node(id: $id) {
       id
+      ... on Agent {
+        release {
+          promptVersion {
+            artifact {
+              id
+            }
+          }
+        }
+      }
       ... on Artifact {
         evaluationJobs(first: 1) {
           nodes {
@@ -16,11 +25,6 @@ const LAST_JOB = graphql(`
               minPassRate
             }
             datasets: datasetVersion {
-              artifact {
-                id
-              }
-            }
-            prompts: promptVersion {
               artifact {
                 id
               }
@@ -37,19 +41,18 @@ const LAST_JOB = graphql(`
   }
 `)
 
-function useLastJob(id: string | null) {
-  const { data, error } = useApiQuery(LAST_JOB, { id: id ?? '' }, { pause: !id })
-  const node = data?.node
-  const isRead = Boolean(id) && (Boolean(error) || node === null || node?.id === id)
-  const job = node?.id === id && 'evaluationJobs' in node ? node.evaluationJobs.nodes[0] : undefined
-  return { job, isRead }
-}
-
-/** Its function gives the id of what the artifact's newest job used, if that is still offered. Null until it is read. */
 function useLastUsed(id: string | null, offered: JobArtifactChoices) {
-  const { job, isRead } = useLastJob(id)
-  return (kind: 'datasets' | 'prompts' | 'profiles', otherwise = '') =>
-    isRead ? (offered[kind].find((choice) => choice.id === job?.[kind]?.artifact.id)?.id ?? otherwise) : null
+  const { data, error } = useApiQuery(LAST_JOB, { id: id ?? '' }, { pause: !id })
+  const node = data?.node?.id === id ? data.node : undefined
+  const isRead = Boolean(id) && (Boolean(error) || data?.node === null || node !== undefined)
+  const job = node && 'evaluationJobs' in node ? node.evaluationJobs.nodes[0] : undefined
+  const used = { ...job, prompts: node && 'release' in node ? node.release.promptVersion : undefined }
+  return {
+    job,
+    /** The id of the one of a kind that was used, if it is still offered. Null until that is read. */
+    find: (kind: 'datasets' | 'prompts' | 'profiles', otherwise = '') =>
+      isRead ? (offered[kind].find((choice) => choice.id === used[kind]?.artifact.id)?.id ?? otherwise) : null,
+  }
 }
 
 type ArtifactIds = Partial<Record<ArtifactKindKey, string | undefined>>
@@ -59,10 +62,15 @@ export function useSuggestions(offered: JobArtifactChoices, given: ArtifactIds =
   const [chosen, setChosen] = useState(given)
   const [newest] = useState({ agent: offered.agents[0]?.id ?? '', dataset: offered.datasets[0]?.id })
   const ofAgent = useLastUsed(chosen.agents ?? newest.agent, offered)
-  const datasets = ofAgent('datasets', newest.dataset)
+  const datasets = ofAgent.find('datasets', newest.dataset)
   const ofDataset = useLastUsed(chosen.datasets ?? datasets, offered)
-  const suggested = { agents: newest.agent, datasets, prompts: ofAgent('prompts'), profiles: ofDataset('profiles') }
-  const { job } = useLastJob(chosen.agents ?? newest.agent)
+  const suggested = {
+    agents: newest.agent,
+    datasets,
+    prompts: ofAgent.find('prompts'),
+    profiles: ofDataset.find('profiles'),
+  }
+  const { job } = ofAgent
   return {
     floor: job?.datasets.artifact.id === (chosen.datasets ?? datasets) ? job?.gate.minPassRate : undefined,
     suggest: (kind: ArtifactKindKey) => ({
