@@ -33,7 +33,11 @@ const listPackages: Plugin = {
 
 export default defineConfig({
   plugins: [react(), tailwindcss(), precompress, listPackages],
-  // The page's content security policy allows no font in a data: URL.
-  build: { assetsInlineLimit: 0 },
+  build: {
+    // The page's content security policy allows no font in a data: URL.
+    assetsInlineLimit: 0,
+    // What many pages share compresses better as one file than as dozens.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: 'common', minShareCount: 12 }] } } },
+  },
   server: { proxy: { '^/(graphql|uploads|exports|attachments)': 'http://127.0.0.1:4000' } },
 })

@@ -103,7 +103,10 @@ test('the first load of any page is under 250 KB of script', { timeout: 120_000 
   const job = (await app.forge(['eval', '--json'])).json()
   const { page, settled } = await app.open()
   const home = new URL(page.url()).origin + '/p/default/example'
-  for (const url of [home, `${home}/evaluations/${job.id}`, `${home}/agents/${job.agent.id}`, `${home}/graph`]) {
+  const [run] = (await app.api(`{ evaluationJob(id: "${job.id}") { runs(first: 1) { nodes { id } } } }`)).evaluationJob
+    .runs.nodes
+  const heaviest = [`${home}/evaluations/${job.id}?run=${run.id}`, `${home}/agents/${job.agent.id}?tab=advice`]
+  for (const url of [home, ...heaviest, `${home}/graph`]) {
     await page.goto(url)
     await settled()
     const scripts = await page.evaluate(() =>

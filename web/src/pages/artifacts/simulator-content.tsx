@@ -1,7 +1,7 @@
 import { formatJsonSetting } from '../../ui/display/format.ts'
 import { Code, DescriptionList } from '../../ui/display/text.tsx'
 import { useProviders } from '../../ui/forms/agent/provider-select.tsx'
-import type { SimulatorSettings } from '../../ui/forms/evaluation/simulator-fields.tsx'
+import type { SimulatorSettings } from '../../ui/forms/evaluation/simulator-settings.ts'
 import { Section } from '../../ui/layout/page.tsx'
 import { OpenLink } from '../../ui/navigation/links.tsx'
 

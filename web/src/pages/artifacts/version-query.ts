@@ -1,6 +1,6 @@
 import { graphql, type FragmentOf } from '../../api/graphql.ts'
-import { AGENT_SETTINGS } from '../../ui/forms/agent/agent-fields.tsx'
-import { SIMULATOR_SETTINGS } from '../../ui/forms/evaluation/simulator-fields.tsx'
+import { AGENT_SETTINGS } from '../../ui/forms/agent/agent-settings.ts'
+import { SIMULATOR_SETTINGS } from '../../ui/forms/evaluation/simulator-settings.ts'
 
 export const VERSION_DETAIL = graphql(
   `

@@ -143,7 +143,7 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         action={
           !isPendingOrRunning(job) && (
             <div className="flex flex-wrap gap-2">
-              {job.state !== 'HEALTHY' && (
+              {(job.state !== 'HEALTHY' || job.drop) && (
                 <InvestigationLink id={job.id} className={buttonClass('primary')}>
                   <ScanSearch /> Investigate
                 </InvestigationLink>
@@ -156,13 +156,9 @@ function JobView({ loaded, reload }: { loaded: LoadedJob; reload(): void }) {
         }
       >
         {isPendingOrRunning(job) ? `${running} ${job.statusReason ?? ''}` : getJobHeadline(job)}
-        {job.drop && (
-          <span className="mt-1 block font-medium">
-            {job.drop.headline}{' '}
-            <InvestigationLink id={job.id} className="link underline">
-              See why
-            </InvestigationLink>
-          </span>
+        {/* A job that failed against a baseline has been compared already. */}
+        {job.drop && !(job.gate.baseline && job.gate.outcome === 'FAIL') && (
+          <span className="mt-1 block font-medium">{job.drop.headline}</span>
         )}
       </StatusBanner>
       <NoStandardOffer job={job} />

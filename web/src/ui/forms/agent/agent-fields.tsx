@@ -1,6 +1,7 @@
 import { useState } from 'react'
-import { graphql, type FragmentOf, type Schema } from '../../../api/graphql.ts'
+import type { FragmentOf, Schema } from '../../../api/graphql.ts'
 import { humanizeName, formatJsonSetting } from '../../display/format.ts'
+import { PROTOCOL_OPTIONS, type AGENT_SETTINGS } from './agent-settings.ts'
 import { AuthFields, readAuth } from './auth-fields.tsx'
 import { Checkbox, FieldColumns, Disclosure, Select, TextArea, TextField } from '../fields.tsx'
 import { ExtractFields, readExtractFields } from './extract-fields.tsx'
@@ -10,53 +11,10 @@ import { ProviderSelect } from './provider-select.tsx'
 import { TryAgent } from './try-agent.tsx'
 import type { FormValues } from '../values.ts'
 
-export const AGENT_SETTINGS = graphql(`
-  fragment AgentSettings on AgentVersion {
-    id
-    url
-    module
-    command
-    codeHash
-    runOn
-    provider {
-      id
-      name
-    }
-    protocol
-    body
-    output
-    usage
-    toolCalls
-    extract
-    session
-    model
-    parameters
-    stream
-    assistant
-    a2aVersion
-    label
-    environment
-    gitCommit
-    headers {
-      name
-      updatedAt
-    }
-  }
-`)
-
 const ENVIRONMENTS: Schema<'Environment'>[] = ['DEVELOPMENT', 'STAGING', 'PRODUCTION']
 
 type Protocol = Schema<'Protocol'>
 type Settings = FragmentOf<typeof AGENT_SETTINGS>
-
-export const PROTOCOL_OPTIONS: Record<Protocol, { title: string; example: string; answer: string }> = {
-  JSON: { title: 'JSON', example: 'http://127.0.0.1:8000/chat', answer: 'Found under the usual keys' },
-  OPENAI_CHAT: { title: 'OpenAI chat', example: 'http://127.0.0.1:11434/v1', answer: 'The first choice' },
-  LANGGRAPH: { title: 'LangGraph', example: 'http://127.0.0.1:2024', answer: 'The last message' },
-  A2A: { title: 'A2A', example: 'http://127.0.0.1:9999', answer: 'The message, or the artifacts of the task' },
-  MODEL: { title: "None: a provider's model", example: '', answer: "The model's reply" },
-  CODE: { title: 'None: a function or a command', example: '', answer: 'What it returns' },
-}
 
 /** An agent on this machine is often given as `localhost:8000`. For any other host, the scheme is not guessed. */
 const withScheme = (url: string | undefined) =>

@@ -1,22 +1,10 @@
 import { useState } from 'react'
-import { graphql, type FragmentOf } from '../../../api/graphql.ts'
 import { formatJsonSetting } from '../../display/format.ts'
 import { ProviderSelect } from '../agent/provider-select.tsx'
 import { Checkbox, FieldColumns, NumberField, TextArea, TextField } from '../fields.tsx'
 import { RememberInput } from '../remember-input.tsx'
 import type { FormValues } from '../values.ts'
-
-export const SIMULATOR_SETTINGS = graphql(`
-  fragment SimulatorSettings on Simulator {
-    provider
-    model
-    maxTurns
-    instructions
-    parameters
-  }
-`)
-
-export type SimulatorSettings = FragmentOf<typeof SIMULATOR_SETTINGS>
+import type { SimulatorSettings } from './simulator-settings.ts'
 
 export const readSimulatorFields = (values: FormValues) =>
   values.flag('hasSimulator')
