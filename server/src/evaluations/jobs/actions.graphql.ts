@@ -14,7 +14,7 @@ import { startEvaluation, type StartedJob } from '../start/start.ts'
 import { GateInput } from './gate-rules.graphql.ts'
 import { EvaluationJob } from './jobs.graphql.ts'
 import { cancelEvaluation, resumeEvaluation } from './jobs.ts'
-import { loadPromotionMoves, promoteEvaluation } from './promotion.ts'
+import { promoteEvaluation } from './promotion.ts'
 import { deleteAndStopJobs } from './deleted-artifacts.ts'
 import { PartInput } from './part.graphql.ts'
 
@@ -132,30 +132,6 @@ export const parseEvaluateInput = ({ agent, prompt, ...rest }: typeof EvaluateIn
     agent: readNamedAgent(agent),
     prompt: prompt && readNamedPrompt(prompt),
   })
-
-const PromotionMove = builder
-  .objectRef<Awaited<ReturnType<typeof loadPromotionMoves>>[number]>('PromotionMove')
-  .implement({
-    description: 'A version that would become active.',
-    fields: (t) => ({
-      subject: t.exposeString('subject', { description: 'Such as "bot v2 with the model small".' }),
-      versionId: t.exposeID('versionId', {
-        nullable: true,
-        description: 'Null for one that a tried model would make.',
-      }),
-      isRollback: t.exposeBoolean('isRollback', {
-        description: 'It is older than the active one, and was active before.',
-      }),
-    }),
-  })
-
-builder.objectField(EvaluationJob, 'promotionMoves', (t) =>
-  t.field({
-    type: [PromotionMove],
-    description: 'What `promoteEvaluation` would move now. Empty if all that the job ran is live.',
-    resolve: (job, _args, ctx) => loadPromotionMoves(ctx, job),
-  }),
-)
 
 builder.objectField(EvaluationJob, 'replacedSecrets', (t) =>
   t.stringList({

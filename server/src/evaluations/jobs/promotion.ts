@@ -4,20 +4,15 @@ import { agentSettings } from '../../agents/agents.ts'
 import type { Context } from '../../platform/context.ts'
 import { inTransaction } from '../../platform/database/database.ts'
 import { recordProviderUse } from '../../providers/uses.ts'
-import { loadDecisions } from '../../record/decisions/decisions.ts'
-import { wasEverActive } from '../../record/decisions/derive-decisions.ts'
-import { loadReleasePromptId } from '../../record/decisions/releases.ts'
-import { loadArtifact } from '../../versions/artifacts.ts'
 import { versionId as publicId } from '../../versions/kinds.ts'
 import { promoteVersion, type Promotion } from '../../versions/lifecycle.ts'
-import { addVersionWithSecrets, fingerprintSettings } from '../../versions/secret-versions.ts'
+import { addVersionWithSecrets } from '../../versions/secret-versions.ts'
 import { toHeaderSecrets } from '../../versions/secrets.ts'
-import { loadVersion } from '../../versions/versions.ts'
 import { requireBaselineJob, loadAgentVersionWithArtifact } from './jobs.ts'
 import { parsePins } from './pins.ts'
 
 /** The model that a job named in place of its agent version's. */
-function findOverriddenModel(job: EvaluationJob, version: Version) {
+export function findOverriddenModel(job: EvaluationJob, version: Version) {
   const { model, provider = '' } = agentSettings(version)
   return job.modelOverride === (model ?? parsePins(job).providers?.[provider]?.model) ? null : job.modelOverride
 }
@@ -47,29 +42,4 @@ export function promoteEvaluation(request: Context, id: string, promotion: Promo
     if (job.promptVersionId) await promoteVersion(ctx, `prompt-version:${job.promptVersionId}`, promotion, job.id)
     return job
   })
-}
-
-async function loadPromotionMove(ctx: Context, versionId: string, job: EvaluationJob) {
-  const version = await loadVersion(ctx, versionId)
-  const { name, kind, activeVersionId } = await loadArtifact(ctx, version.artifactId)
-  const active = await loadVersion(ctx, activeVersionId as string)
-  const model = kind === 'AGENT' ? findOverriddenModel(job, version) : null
-  const isLive = model
-    ? active.fingerprint.startsWith(fingerprintSettings({ ...agentSettings(version), model }))
-    : version.id === active.id
-  const livePromptId = await loadReleasePromptId(ctx, job.agentId)
-  const dropsPrompt = !job.promptVersionId && livePromptId !== null
-  const addsPrompt = kind === 'PROMPT' && livePromptId !== version.artifactId
-  if (isLive && !dropsPrompt && !addsPrompt) return []
-  const parts = [model ? `the model ${model}` : [], dropsPrompt ? 'no prompt' : []].flat()
-  const subject = `${name} v${version.number}${parts.length > 0 ? ` with ${parts.join(' and ')}` : ''}`
-  const isRollback =
-    !model && version.number < active.number && wasEverActive(await loadDecisions(ctx, version.artifactId), version.id)
-  return [{ subject, versionId: model ? null : publicId(version), isRollback }]
-}
-
-/** What promoting a job would move now. Empty if all that it ran is live. */
-export async function loadPromotionMoves(ctx: Context, job: EvaluationJob) {
-  const ids = [job.agentVersionId, job.promptVersionId ?? []].flat()
-  return (await Promise.all(ids.map((id) => loadPromotionMove(ctx, id, job)))).flat()
 }
